@@ -1,0 +1,1 @@
+//! Stages, tasks and their scheduler.

@@ -1,0 +1,1 @@
+//! CSV, JSON, text and Parquet, as Spark reads and writes them.

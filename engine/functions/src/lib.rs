@@ -1,0 +1,1 @@
+//! Spark's function table: type rules, display names and kernels.

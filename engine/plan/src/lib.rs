@@ -1,0 +1,1 @@
+//! Logical and physical plans: the optimiser, the planner and explain.

@@ -1,0 +1,1 @@
+//! What ran: plans, tasks and timings, as plain data.

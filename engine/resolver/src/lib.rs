@@ -1,0 +1,1 @@
+//! Resolves Connect relations to logical plans, by Spark's rules.

@@ -1,0 +1,1 @@
+//! Spark's types, values, errors and settings, and their Arrow forms.

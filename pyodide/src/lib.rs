@@ -1,0 +1,1 @@
+//! Runs the engine's Python operators with PySpark's worker code in Pyodide.

@@ -1,0 +1,1 @@
+//! Messages between the page, the sandbox and its workers.
