@@ -1,1 +1,124 @@
-//! What ran: plans, tasks and timings, as plain data.
+//! What ran: plans, tasks and timings, as plain data for the page and for Python.
+
+use serde::{Deserialize, Serialize};
+
+/// One action, such as a `show()` or a write. Times are in milliseconds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub id: u64,
+    /// Such as `show`, `collect`, `write` or `infer schema`.
+    pub action: String,
+    /// Since the epoch.
+    pub started: f64,
+    pub planning: f64,
+    pub duration: f64,
+    pub rows: u64,
+    pub error: Option<String>,
+    pub logical: PlanView,
+    pub optimized: PlanView,
+    pub physical: PlanView,
+    pub stages: Vec<Stage>,
+    pub tasks: Vec<Task>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PlanView {
+    /// As `explain()` prints it.
+    pub text: String,
+    /// Parents first, so the root is at 0. An operator's id is its position.
+    pub operators: Vec<Operator>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Operator {
+    /// Spark's name, such as `HashAggregate` or `Scan parquet`.
+    pub name: String,
+    /// The rest of its line in `explain()`.
+    pub summary: String,
+    /// The labelled lines of `explain("formatted")`, such as `PushedFilters` and `ReadSchema`.
+    pub details: Vec<(String, String)>,
+    pub inputs: Vec<u32>,
+    pub columns: Vec<String>,
+    /// A scan's columns that were not read.
+    pub pruned_columns: Vec<String>,
+    /// The `n` of Spark's `*(n)`.
+    pub pipeline: Option<u32>,
+    /// Equal for operators that give the same rows, in any run.
+    pub fingerprint: String,
+    pub stage: Option<u32>,
+    /// `None` in logical plans, and where the operator never ran.
+    pub metrics: Option<Metrics>,
+}
+
+/// Summed over tasks.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Metrics {
+    pub rows: u64,
+    pub bytes: u64,
+    /// In this operator alone, without its inputs.
+    pub time: f64,
+    /// Rows out of each partition; for an exchange, into each.
+    pub partition_rows: Vec<u64>,
+    /// Named counts, such as `files read`, `row groups skipped`, `cache hits` or `largest group`.
+    pub counts: Vec<(String, u64)>,
+    pub python: Option<PythonMetrics>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PythonMetrics {
+    pub functions: Vec<String>,
+    /// PySpark's `PythonEvalType`.
+    pub eval_type: i32,
+    pub rows: u64,
+    pub batches: u64,
+    pub calls: u64,
+    pub bytes_sent: u64,
+    pub bytes_received: u64,
+    /// Results that became NULL because their type was wrong.
+    pub nulled: u64,
+    /// Starting Python and loading packages; not part of the operator's time.
+    pub start_up: f64,
+    pub serialize: f64,
+    pub convert_in: f64,
+    pub user: f64,
+    pub convert_out: f64,
+    /// Bytes, and only in a run that measured memory.
+    pub peak_memory: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stage {
+    pub id: u32,
+    /// The operator whose output it produces.
+    pub root: u32,
+    pub tasks: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub stage: u32,
+    pub partition: u32,
+    pub attempt: u32,
+    /// `None` for the driver.
+    pub executor: Option<u32>,
+    /// Since the run started.
+    pub start: f64,
+    pub end: f64,
+    pub rows_in: u64,
+    pub rows_out: u64,
+    pub shuffle_read: u64,
+    pub shuffle_written: u64,
+    pub cache_hits: u64,
+    pub failed: bool,
+}
+
+/// How far a running action has come.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub run: u64,
+    pub stages_done: u32,
+    pub stages: u32,
+    pub tasks_done: u32,
+    pub tasks_running: u32,
+    pub tasks: u32,
+}
