@@ -1,1 +1,3 @@
 //! Stages, tasks and their scheduler.
+
+pub mod python;

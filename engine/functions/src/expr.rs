@@ -100,7 +100,7 @@ pub enum FrameBound {
     Offset(Expr),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PythonFunction {
     pub name: String,
     /// PySpark's `PythonEvalType`.
@@ -110,6 +110,12 @@ pub struct PythonFunction {
     pub deterministic: bool,
     /// The names of the last arguments, which are passed by keyword.
     pub keywords: Vec<String>,
+    /// For a table function: the positions of its `TABLE(…)` arguments, each a struct of the table's columns.
+    pub table_arguments: Vec<usize>,
+    /// For a table function: the fields of the table argument that were appended to hold its `PARTITION BY` keys.
+    pub partition_fields: Vec<usize>,
+    /// For a table function: what its `analyze` method returned, pickled.
+    pub analysis: Option<Bytes>,
 }
 
 impl ColumnId {
