@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use kindling_functions::{Attribute, Expr};
 use serde::{Deserialize, Serialize};
 
-use crate::{Join, JoinKind, Operator};
+use crate::{Join, JoinKind, Operator, Partitioning};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan(Arc<Node>);
@@ -18,6 +18,8 @@ pub struct Node {
     pub inputs: Vec<Plan>,
     /// A projection may list one column twice; otherwise ids are distinct, within a node and across a join.
     pub output: Arc<[Attribute]>,
+    #[serde(skip)]
+    pub(crate) fingerprint: OnceLock<u64>,
 }
 
 impl Deref for Plan {
@@ -30,7 +32,7 @@ impl Deref for Plan {
 
 impl Plan {
     pub fn new(op: Operator, inputs: Vec<Plan>, output: impl Into<Arc<[Attribute]>>) -> Plan {
-        Plan(Arc::new(Node { op, inputs, output: output.into() }))
+        Plan(Arc::new(Node { op, inputs, output: output.into(), fingerprint: OnceLock::new() }))
     }
 
     /// Puts an operator that keeps the columns on top.
@@ -55,7 +57,15 @@ impl Plan {
     }
 
     pub fn with_inputs(&self, inputs: Vec<Plan>) -> Plan {
+        if inputs.iter().map(Plan::address).eq(self.inputs.iter().map(Plan::address)) {
+            return self.clone();
+        }
         Plan::new(self.op.clone(), inputs, self.output.clone())
+    }
+
+    /// Tells this very node from all others, for as long as it lives.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
     }
 
     /// This node and all below it, parents first.
@@ -75,7 +85,7 @@ impl Plan {
 
 impl Join {
     pub fn new(kind: JoinKind, condition: Option<Expr>) -> Box<Join> {
-        Box::new(Join { kind, keys: vec![], condition, strategy: None })
+        Box::new(Join { kind, keys: vec![], condition, strategy: None, hints: [None; 2] })
     }
 }
 
@@ -92,5 +102,17 @@ impl JoinKind {
             JoinKind::LeftSemi | JoinKind::LeftAnti | JoinKind::NullAwareAnti | JoinKind::Existence => {}
         }
         output
+    }
+}
+
+impl Partitioning {
+    pub fn count(&self) -> u32 {
+        match self {
+            Partitioning::Single => 1,
+            Partitioning::RoundRobin(count)
+            | Partitioning::Hash(_, count)
+            | Partitioning::Range(_, count)
+            | Partitioning::Direct(_, count) => *count,
+        }
     }
 }

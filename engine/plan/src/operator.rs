@@ -139,6 +139,26 @@ pub struct Cached {
     pub source: Option<Plan>,
     /// For each output column, its position in `source`.
     pub columns: Vec<usize>,
+    /// Known once it is filled.
+    #[serde(skip)]
+    pub statistics: Option<Arc<Statistics>>,
+}
+
+/// What was measured while a cache was filled.
+#[derive(Clone, Debug, Default)]
+pub struct Statistics {
+    pub rows: u64,
+    pub bytes: u64,
+    /// By position in the cache's source; may be empty.
+    pub columns: Vec<ColumnStatistics>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ColumnStatistics {
+    /// An estimate of the number of different values.
+    pub distinct: Option<u64>,
+    /// The least and greatest value of an integer, date or timestamp column.
+    pub range: Option<(i64, i64)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -169,6 +189,8 @@ pub struct Join {
     pub condition: Option<Expr>,
     /// `None` until planned.
     pub strategy: Option<JoinStrategy>,
+    /// For the left and the right input. The optimiser moves them here from `Hint` nodes.
+    pub hints: [Option<JoinHint>; 2],
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
