@@ -42,6 +42,8 @@ pub enum Exception {
     IllegalArgument,
     NoSuchElement,
     NumberFormat,
+    /// `net.razorvine.pickle.PickleException`.
+    Pickle,
     Runtime,
     Spark,
     UnsupportedOperation,
