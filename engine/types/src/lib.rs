@@ -7,6 +7,7 @@ mod error;
 mod schema_json;
 mod schema_text;
 mod storage;
+pub mod time;
 mod value;
 
 pub use arrow_form::{arrow_schema, conform, wire_field, wire_schema};
