@@ -1,0 +1,69 @@
+//! The random number generator behind Spark's `rand`, `randn` and `sample`.
+
+use crate::hash::murmur3_bytes;
+
+/// Spark's `XORShiftRandom`, with the methods of `java.util.Random`.
+#[derive(Clone, Debug)]
+pub struct XorShift {
+    state: u64,
+    spare_gaussian: Option<f64>,
+}
+
+impl XorShift {
+    /// A partition's generator is seeded with the user's seed plus the partition's index.
+    pub fn new(seed: i64) -> Self {
+        // Scala's `MurmurHash3.arraySeed`.
+        const ARRAY_SEED: u32 = 0x3c07_4a61;
+        let low = murmur3_bytes(&seed.to_be_bytes(), ARRAY_SEED);
+        let high = murmur3_bytes(&seed.to_be_bytes(), low);
+        XorShift { state: u64::from(high) << 32 | u64::from(low), spare_gaussian: None }
+    }
+
+    fn next(&mut self, bits: u32) -> u64 {
+        self.state ^= self.state << 21;
+        self.state ^= self.state >> 35;
+        self.state ^= self.state << 4;
+        self.state & ((1 << bits) - 1)
+    }
+
+    pub fn next_double(&mut self) -> f64 {
+        ((self.next(26) << 27) + self.next(27)) as f64 / (1u64 << 53) as f64
+    }
+
+    pub fn next_int(&mut self) -> i32 {
+        self.next(32) as i32
+    }
+
+    pub fn next_long(&mut self) -> i64 {
+        (i64::from(self.next_int()) << 32).wrapping_add(self.next_int().into())
+    }
+
+    /// From 0 up to a positive `bound`, which is left out.
+    pub fn next_below(&mut self, bound: u32) -> u32 {
+        let bound = u64::from(bound);
+        loop {
+            let bits = self.next(31);
+            if bound.is_power_of_two() {
+                return ((bound * bits) >> 31) as u32;
+            }
+            if bits - bits % bound + bound <= 1 << 31 {
+                return (bits % bound) as u32;
+            }
+        }
+    }
+
+    pub fn next_gaussian(&mut self) -> f64 {
+        if let Some(spare) = self.spare_gaussian.take() {
+            return spare;
+        }
+        loop {
+            let (x, y) = (2.0 * self.next_double() - 1.0, 2.0 * self.next_double() - 1.0);
+            let square = x * x + y * y;
+            if square < 1.0 && square != 0.0 {
+                let factor = (-2.0 * libm::log(square) / square).sqrt();
+                self.spare_gaussian = Some(y * factor);
+                return x * factor;
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! The function table: one [`Function`] for each built-in.
+
+mod call;
+mod function;
+mod param;
+mod resolve;
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+pub use call::Call;
+pub(crate) use function::{Body, OnError};
+pub use function::{Function, FunctionKind, aggregate, generator, scalar, window};
+use kindling_types::{Error, Result};
+pub use param::Param;
+pub use resolve::{call, lambda_parameters, resolve};
+
+/// Each family, under the heading that the compatibility page gives it.
+const FAMILIES: &[(&str, fn() -> Vec<Function>)] = &[
+    ("Operators", crate::scalar::operators),
+    ("Strings", crate::scalar::strings),
+    ("Aggregates", crate::aggregate::functions),
+    ("Windows", crate::window::functions),
+];
+
+/// Every built-in function.
+pub fn table() -> &'static [Function] {
+    static TABLE: LazyLock<Vec<Function>> = LazyLock::new(|| {
+        let rows = FAMILIES.iter().flat_map(|(family, rows)| rows().into_iter().map(|row| Function { family, ..row }));
+        rows.collect()
+    });
+    &TABLE
+}
+
+/// The row that has this lower-case name, alias or synonym.
+pub fn find(name: &str) -> Option<&'static Function> {
+    static BY_NAME: LazyLock<HashMap<&str, &Function>> =
+        LazyLock::new(|| table().iter().flat_map(|row| row.names().map(move |name| (name, row))).collect());
+    BY_NAME.get(name).copied()
+}
+
+/// The row of a resolved call.
+pub fn row(name: &str) -> Result<&'static Function> {
+    find(name).ok_or_else(|| Error::internal(format!("the function table has no row for {name}")))
+}
+
+pub fn kind(name: &str) -> Option<FunctionKind> {
+    find(&name.to_lowercase()).map(|row| row.kind)
+}
