@@ -63,7 +63,8 @@ fn widen(a: &T, b: &T, conf: &SqlConf, fallback: &dyn Fn(&T, &T) -> Option<T>) -
         }
         (T::Struct(a), T::Struct(b)) if a.len() == b.len() => {
             let field = |(a, b): (&Field, &Field)| {
-                let (common, gains_nulls) = part(&a.data_type, &b.data_type).filter(|_| conf.same_name(&a.name, &b.name))?;
+                let (common, gains_nulls) =
+                    part(&a.data_type, &b.data_type).filter(|_| conf.same_name(&a.name, &b.name))?;
                 Some(Field::new(a.name.clone(), common, a.nullable || b.nullable || gains_nulls))
             };
             T::Struct(a.iter().zip(b.iter()).map(field).collect::<Option<_>>()?)

@@ -37,14 +37,19 @@ pub(crate) fn sql_literal(value: &Value, data_type: &T, conf: &SqlConf) -> Strin
         (_, T::Date | T::Timestamp | T::TimestampNtz) => format!("{} '{}'", data_type.sql(), text()),
         (_, T::Time(_)) => format!("TIME '{}'", text()),
         (_, T::CalendarInterval) => format!("INTERVAL '{}'", text()),
-        (_, T::Array(element, _)) => format!("ARRAY({})", list.iter().map(|x| sql_literal(x, element, conf)).join(", ")),
+        (_, T::Array(element, _)) => {
+            format!("ARRAY({})", list.iter().map(|x| sql_literal(x, element, conf)).join(", "))
+        }
         (_, T::Map(key, value, _)) => {
             let pairs = list.iter().filter_map(Value::as_list);
             let parts = pairs.flat_map(|pair| [sql_literal(&pair[0], key, conf), sql_literal(&pair[1], value, conf)]);
             format!("MAP({})", parts.format(", "))
         }
         (_, T::Struct(fields)) => {
-            let parts = fields.iter().zip(list).map(|(x, value)| format!("'{}', {}", x.name, sql_literal(value, &x.data_type, conf)));
+            let parts = fields
+                .iter()
+                .zip(list)
+                .map(|(x, value)| format!("'{}', {}", x.name, sql_literal(value, &x.data_type, conf)));
             format!("NAMED_STRUCT({})", parts.format(", "))
         }
         _ => text(),
@@ -64,7 +69,8 @@ impl Display for Attribute {
 /// As in `ASC NULLS FIRST`.
 impl Display for SortOrder {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (direction, nulls) = (if self.descending { "DESC" } else { "ASC" }, if self.nulls_first { "FIRST" } else { "LAST" });
+        let (direction, nulls) =
+            (if self.descending { "DESC" } else { "ASC" }, if self.nulls_first { "FIRST" } else { "LAST" });
         write!(f, "{direction} NULLS {nulls}")
     }
 }
@@ -114,7 +120,10 @@ fn plan_literal(value: &Value, data_type: &T) -> String {
         (Value::Binary(bytes), _) => format!("0x{}", hex::encode_upper(bytes)),
         (_, T::Array(element, _)) => format!("[{}]", list.iter().map(|x| plan_literal(x, element)).join(",")),
         (_, T::Struct(fields)) => {
-            format!("[{}]", list.iter().zip(fields.iter()).map(|(x, field)| plan_literal(x, &field.data_type)).join(","))
+            format!(
+                "[{}]",
+                list.iter().zip(fields.iter()).map(|(x, field)| plan_literal(x, &field.data_type)).join(",")
+            )
         }
         _ => plain(value, data_type, &SqlConf::default()),
     }

@@ -19,7 +19,8 @@ pub fn extract(base: Term, key: Term, conf: &SqlConf) -> Result<Term> {
         }
         (T::Array(element, nulls), Some(name)) if let T::Struct(fields) = &**element => {
             let (index, field) = find_field(fields, &name, conf)?;
-            let (data_type, nullable) = (T::array(field.data_type.clone(), *nulls || field.nullable), base.expr.nullable);
+            let (data_type, nullable) =
+                (T::array(field.data_type.clone(), *nulls || field.nullable), base.expr.nullable);
             let args = vec![base.expr, Expr::literal(index as i32, T::Int)];
             let expr = Expr::new(Op::Call("array_field".into()), args, data_type, nullable);
             return Ok(Term { expr, text: format!("{}.{name}", base.text), name: Some(name) });

@@ -29,7 +29,10 @@ impl Expr {
     /// Whether this can be computed without any row.
     pub fn is_foldable(&self) -> bool {
         let is_scalar = |node: &Expr| {
-            matches!(node.op, Op::Literal(_) | Op::Cast(_) | Op::Field(_) | Op::Call(_) | Op::Lambda(_) | Op::Column(..))
+            matches!(
+                node.op,
+                Op::Literal(_) | Op::Cast(_) | Op::Field(_) | Op::Call(_) | Op::Lambda(_) | Op::Column(..)
+            )
         };
         !matches!(self.op, Op::Lambda(_))
             && self.columns().next().is_none()

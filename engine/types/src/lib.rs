@@ -4,6 +4,7 @@ mod arrow_form;
 mod conf;
 mod data_type;
 mod error;
+pub mod number;
 mod schema_json;
 mod schema_text;
 mod storage;

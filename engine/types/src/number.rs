@@ -45,7 +45,8 @@ fn write_shortest(out: &mut String, value: f64, shortest: &str) {
     if value == 0.0 || value.is_nan() || (1e-3..1e7).contains(&value.abs()) {
         return out.push_str(shortest);
     }
-    let (mantissa, exponent) = shortest.trim_start_matches('-').split_once('e').unwrap_or((shortest.trim_start_matches('-'), "0"));
+    let (mantissa, exponent) =
+        shortest.trim_start_matches('-').split_once('e').unwrap_or((shortest.trim_start_matches('-'), "0"));
     let point = mantissa.find('.').unwrap_or(mantissa.len());
     let all = mantissa.replace('.', "");
     let zeros = all.len() - all.trim_start_matches('0').len();

@@ -71,7 +71,13 @@ impl<'a> View<'a> {
 }
 
 impl<'a> Args<'a> {
-    pub(super) fn new(node: &'a Node, function: &Function, columns: &'a [Column], rows: usize, scope: &Scope<'a>) -> Self {
+    pub(super) fn new(
+        node: &'a Node,
+        function: &Function,
+        columns: &'a [Column],
+        rows: usize,
+        scope: &Scope<'a>,
+    ) -> Self {
         Args {
             columns,
             rows,

@@ -71,7 +71,10 @@ impl Node {
             && match &action {
                 Action::Read(_) | Action::Literal(_) | Action::Field(_) => true,
                 Action::Call(function) => {
-                    matches!(function.name, "=" | "<=>" | "<" | "<=" | ">" | ">=" | "and" | "or" | "not" | "isnull" | "isnotnull")
+                    matches!(
+                        function.name,
+                        "=" | "<=>" | "<" | "<=" | ">" | ">=" | "and" | "or" | "not" | "isnull" | "isnotnull"
+                    )
                 }
                 Action::Cast(_) => data_type.is_numeric() && crate::is_up_cast(&args[0].data_type, &data_type),
                 Action::Lambda => false,
@@ -133,7 +136,8 @@ impl Node {
             }
             Action::Call(function) => {
                 let Column { array, constant } = self.call(function, scope)?;
-                let array = if self.data_type.is_nested() { conform(&array, &self.data_type.to_arrow())? } else { array };
+                let array =
+                    if self.data_type.is_nested() { conform(&array, &self.data_type.to_arrow())? } else { array };
                 Ok(Column { array, constant })
             }
         }

@@ -8,7 +8,9 @@ pub(crate) fn operators() -> Vec<Function> {
 
 pub(crate) fn strings() -> Vec<Function> {
     vec![
-        scalar("ascii", &[P::String]).returns(T::Int).row(|row| Ok(row.str(0).chars().next().map_or(0, |x| x as i32).into())),
+        scalar("ascii", &[P::String])
+            .returns(T::Int)
+            .row(|row| Ok(row.str(0).chars().next().map_or(0, |x| x as i32).into())),
         scalar("upper", &[P::String]).alias(&["ucase"]).text(|row, out| {
             out.push_str(&row.str(0).to_uppercase());
             Ok(true)

@@ -19,8 +19,21 @@ pub fn resolve(invocation: Invocation, conf: &SqlConf) -> Result<Term> {
     let (args, texts, names): (_, Vec<_>, _) = terms.into_iter().map(|x| (x.expr, x.text, x.name)).multiunzip();
     let text = function.write_call(name, &texts, distinct);
     let nullable = None;
-    let mut call =
-        Call { function, name, args, texts, names, text, nullable, distinct, ignore_nulls, filter, order, from_sql, conf };
+    let mut call = Call {
+        function,
+        name,
+        args,
+        texts,
+        names,
+        text,
+        nullable,
+        distinct,
+        ignore_nulls,
+        filter,
+        order,
+        from_sql,
+        conf,
+    };
     for index in 0..call.args.len() {
         let param = function.params[index.min(function.params.len() - 1)];
         check_lambda(&call, index, param)?;
@@ -161,7 +174,10 @@ fn arrange(
     for (key, term) in named {
         let index = function.parameter_names.iter().position(|x| x.eq_ignore_ascii_case(&key)).ok_or_else(|| {
             let known = function.parameter_names.iter().map(|x| format!("`{x}`")).join(", ");
-            Error::analysis("UNRECOGNIZED_PARAMETER_NAME", format!("`{name}` has no parameter `{key}`; it has {known}."))
+            Error::analysis(
+                "UNRECOGNIZED_PARAMETER_NAME",
+                format!("`{name}` has no parameter `{key}`; it has {known}."),
+            )
         })?;
         slots.resize(slots.len().max(index + 1), None);
         if slots[index].replace(term).is_some() {
