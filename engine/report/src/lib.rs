@@ -122,3 +122,53 @@ pub struct Progress {
     pub tasks_running: u32,
     pub tasks: u32,
 }
+
+impl Metrics {
+    /// Adds to a named count. One whose name starts with `largest` keeps its greatest amount instead.
+    pub fn count(&mut self, name: &str, amount: u64) {
+        match self.counts.iter_mut().find(|(counted, _)| counted == name) {
+            Some((_, total)) if name.starts_with("largest") => *total = amount.max(*total),
+            Some((_, total)) => *total += amount,
+            None => self.counts.push((name.to_owned(), amount)),
+        }
+    }
+
+    /// Adds what the operator did in one partition.
+    pub fn add(&mut self, partition: usize, part: &Metrics) {
+        self.rows += part.rows;
+        self.bytes += part.bytes;
+        self.partition_rows.resize(self.partition_rows.len().max(partition + 1), 0);
+        self.partition_rows[partition] = part.rows;
+        self.add_work(part);
+    }
+
+    /// Adds time and counts, but no output.
+    pub fn add_work(&mut self, part: &Metrics) {
+        self.time += part.time;
+        for (name, amount) in &part.counts {
+            self.count(name, *amount);
+        }
+        if let Some(python) = &part.python {
+            self.python.get_or_insert_default().add(python);
+        }
+    }
+}
+
+impl PythonMetrics {
+    fn add(&mut self, part: &PythonMetrics) {
+        self.functions.clone_from(&part.functions);
+        self.eval_type = part.eval_type;
+        self.rows += part.rows;
+        self.batches += part.batches;
+        self.calls += part.calls;
+        self.bytes_sent += part.bytes_sent;
+        self.bytes_received += part.bytes_received;
+        self.nulled += part.nulled;
+        self.start_up += part.start_up;
+        self.serialize += part.serialize;
+        self.convert_in += part.convert_in;
+        self.user += part.user;
+        self.convert_out += part.convert_out;
+        self.peak_memory = self.peak_memory.max(part.peak_memory);
+    }
+}

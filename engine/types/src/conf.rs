@@ -27,6 +27,17 @@ impl SqlConf {
         self.get(key).map_or(default, |value| value.trim().eq_ignore_ascii_case("true"))
     }
 
+    /// A size such as `10MB`, `64k` or `-1`, in bytes.
+    pub fn bytes(&self, key: &str, default: i64) -> i64 {
+        let parse = |text: &str| {
+            let text = text.trim().to_ascii_lowercase();
+            let number = text.trim_end_matches(char::is_alphabetic);
+            let power = ["", "k", "m", "g", "t", "p"].iter().position(|unit| *unit == text[number.len()..].trim_end_matches('b'))?;
+            number.trim().parse::<i64>().ok()?.checked_mul(1 << (10 * power))
+        };
+        self.get(key).and_then(parse).unwrap_or(default)
+    }
+
     /// Whether two identifiers name the same thing.
     pub fn same_name(&self, a: &str, b: &str) -> bool {
         match (self.case_sensitive, a.is_ascii() || b.is_ascii()) {
