@@ -1,0 +1,1 @@
+"""The `kindling` command: serves, runs, builds and checks with the site that it carries."""

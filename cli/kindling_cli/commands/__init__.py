@@ -1,0 +1,1 @@
+"""One module for each subcommand: `configure` declares its arguments, and `main` returns its exit status."""

@@ -1,0 +1,1 @@
+"""Courses: reading their folders, running their lessons and writing them into a site."""

@@ -1,0 +1,1 @@
+"""Plugins that put runnable examples in documentation sites."""

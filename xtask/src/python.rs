@@ -1,0 +1,73 @@
+//! Python packages, pinned by hash in `xtask/pins`.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::cache::Step;
+use crate::shell::{Run, command, project, system_python};
+
+/// A virtual environment in the cache.
+pub struct Python {
+    folder: PathBuf,
+}
+
+impl Python {
+    /// What building the site and running the `kindling` command need.
+    pub fn for_building() -> Result<Self> {
+        Self::with("build-tools", "xtask/pins/build.txt", system_python)
+    }
+
+    /// The same, with the test tools and linters.
+    pub fn for_testing() -> Result<Self> {
+        Self::with("test-tools", "xtask/pins/test.txt", system_python)
+    }
+
+    pub fn with(name: &'static str, pins: &str, base: impl Fn() -> Command) -> Result<Self> {
+        let describe = "import sys; print(sys.version_info >= (3, 11), sys.base_prefix, sys.version)";
+        let interpreter = base().args(["-c", describe]).read()?;
+        ensure!(interpreter.starts_with("True"), "Python is too old: Kindling needs 3.11 or later");
+        let folder = Step::new(name).value(interpreter).sources(&[pins])?.run(|folder| {
+            base().args(["-m", "venv"]).arg(folder).run()?;
+            Self { folder: folder.into() }.pip_install(pins).run()
+        })?;
+        Ok(Self { folder })
+    }
+
+    pub fn executable(&self) -> PathBuf {
+        self.folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" })
+    }
+
+    /// The interpreter, able to import the checkout's `kindling_cli` and test harness.
+    pub fn command(&self) -> Command {
+        let mut python = command(self.executable());
+        python.env("PYTHONPATH", env::join_paths([project("cli"), project("e2e")]).unwrap_or_default());
+        python
+    }
+
+    pub fn module(&self, name: &str) -> Command {
+        let mut python = self.command();
+        // -P keeps the user's own files, such as a `json.py`, from being imported.
+        python.args(["-P", "-m", name]);
+        python
+    }
+
+    pub fn script(&self, path: &str) -> Command {
+        let mut python = self.command();
+        python.arg(project(path));
+        python
+    }
+
+    /// Puts packages into `folder`, to be read as files and not imported here.
+    pub fn unpack(&self, pins: &str, folder: &Path) -> Result<()> {
+        self.pip_install(pins).args(["--no-compile", "--target"]).arg(folder).run()
+    }
+
+    fn pip_install(&self, pins: &str) -> Command {
+        let mut pip = self.module("pip");
+        pip.args(["install", "--quiet", "--disable-pip-version-check", "--no-deps", "--require-hashes", "-r", pins]);
+        pip
+    }
+}
