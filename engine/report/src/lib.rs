@@ -76,6 +76,8 @@ pub struct PythonMetrics {
     pub bytes_received: u64,
     /// Results that became NULL because their type was wrong.
     pub nulled: u64,
+    /// The same, by function.
+    pub nulled_by: Vec<Nulled>,
     /// Starting Python and loading packages; not part of the operator's time.
     pub start_up: f64,
     pub serialize: f64,
@@ -84,6 +86,15 @@ pub struct PythonMetrics {
     pub convert_out: f64,
     /// Bytes, and only in a run that measured memory.
     pub peak_memory: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Nulled {
+    pub function: String,
+    /// The Python type of the first such result, and the Spark type that was declared in its place.
+    pub returned: String,
+    pub declared: String,
+    pub values: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -155,6 +166,14 @@ impl Metrics {
 }
 
 impl PythonMetrics {
+    pub fn add_nulled(&mut self, nulled: Nulled) {
+        self.nulled += nulled.values;
+        match self.nulled_by.iter_mut().find(|known| known.function == nulled.function) {
+            Some(known) => known.values += nulled.values,
+            None => self.nulled_by.push(nulled),
+        }
+    }
+
     fn add(&mut self, part: &PythonMetrics) {
         self.functions.clone_from(&part.functions);
         self.eval_type = part.eval_type;
@@ -163,7 +182,7 @@ impl PythonMetrics {
         self.calls += part.calls;
         self.bytes_sent += part.bytes_sent;
         self.bytes_received += part.bytes_received;
-        self.nulled += part.nulled;
+        part.nulled_by.iter().for_each(|nulled| self.add_nulled(nulled.clone()));
         self.start_up += part.start_up;
         self.serialize += part.serialize;
         self.convert_in += part.convert_in;
