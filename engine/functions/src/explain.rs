@@ -13,6 +13,7 @@ pub fn literal_text(value: &Value, data_type: &T, conf: &SqlConf) -> String {
     match data_type {
         _ if value.is_null() => "NULL".into(),
         T::String | T::Boolean => plain(value, data_type, conf),
+        T::Decimal(..) => sql_literal(value, data_type, conf).replace("BD", ""),
         _ if data_type.is_numeric() => plain(value, data_type, conf),
         T::Array(element, _) => format!("ARRAY({})", list.iter().map(|x| sql_literal(x, element, conf)).join(", ")),
         _ => sql_literal(value, data_type, conf),
@@ -33,7 +34,11 @@ pub(crate) fn sql_literal(value: &Value, data_type: &T, conf: &SqlConf) -> Strin
         (_, T::Long) => text() + "L",
         (_, T::Float) => format!("CAST('{}' AS FLOAT)", text()),
         (_, T::Double) => text() + "D",
-        (_, T::Decimal(..)) => text() + "BD",
+        (Value::Decimal(unscaled), T::Decimal(_, scale)) => {
+            let mut digits = String::new();
+            kindling_types::number::write_decimal_scientific(&mut digits, *unscaled, *scale);
+            digits + "BD"
+        }
         (_, T::Date | T::Timestamp | T::TimestampNtz) => format!("{} '{}'", data_type.sql(), text()),
         (_, T::Time(_)) => format!("TIME '{}'", text()),
         (_, T::CalendarInterval) => format!("INTERVAL '{}'", text()),

@@ -5,6 +5,8 @@ use arrow::datatypes::{Date32Type, Int32Type, Int64Type};
 use kindling_types::{DataType as T, Value};
 use twox_hash::XxHash64;
 
+use crate::order::canonical;
+
 pub const SEED: i32 = 42;
 
 /// Mixes a column into each row's running hash, which starts as [`SEED`]. Nulls leave it alone.
@@ -62,8 +64,6 @@ fn hash_value(value: &Value, data_type: &T, seed: u64, hash: fn(&[u8], u64) -> u
     let fields = |values: &[Value], types: &mut dyn Iterator<Item = &T>, seed| {
         values.iter().zip(types).fold(seed, |seed, (value, data_type)| hash_value(value, data_type, seed, hash))
     };
-    // All NaNs hash alike, and so do both zeros.
-    let canonical = |float: f64| if float.is_nan() { f64::NAN } else { float + 0.0 };
     match (value, data_type) {
         (Value::Null, _) => seed,
         (_, T::UserDefined(udt)) => hash_value(value, &udt.sql_type, seed, hash),

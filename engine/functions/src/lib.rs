@@ -6,12 +6,14 @@
 pub mod aggregate;
 mod cast;
 mod coercion;
+mod decimal;
 mod errors;
 pub mod eval;
 mod explain;
 mod expr;
 mod extract;
 pub mod hash;
+pub mod order;
 mod properties;
 pub mod random;
 mod scalar;

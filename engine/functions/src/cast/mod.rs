@@ -1,24 +1,77 @@
 //! Casts: which are allowed, and what they do in each mode.
 
 mod rules;
+mod text;
+mod value;
 
-use arrow::array::ArrayRef;
-use kindling_types::{DataType, Result, SqlConf, Value};
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, StructArray, new_null_array};
+use arrow::datatypes::{self as at, Decimal128Type, Float64Type};
+use kindling_types::number::decimal_to_double;
+use kindling_types::{DataType as T, Error, Result, SqlConf, Value, conform};
 pub(crate) use rules::may_give_null;
 pub use rules::{can_cast, cast, coerce, store_assign};
+pub use text::display;
+pub(crate) use text::value_text;
+pub(crate) use value::{Converter, bits, wrap};
 
-use crate::CastMode;
+use crate::eval::{Lists, View, collect, with_nulls};
+use crate::{CastMode, is_up_cast};
 
-pub(crate) fn convert(array: &ArrayRef, _: &DataType, to: &DataType, _: CastMode, _: &SqlConf) -> Result<ArrayRef> {
-    Ok(arrow::compute::cast(array, &to.to_arrow())?)
+/// Casts each value of an array.
+pub(crate) fn convert(array: &ArrayRef, from: &T, to: &T, mode: CastMode, conf: &SqlConf) -> Result<ArrayRef> {
+    let is_plain = |x: &T| x.is_integral() || x.is_floating();
+    match (from, to) {
+        _ if from == to => Ok(array.clone()),
+        (T::Null, _) => Ok(new_null_array(&to.to_arrow(), array.len())),
+        (T::UserDefined(udt), _) => convert(array, &udt.sql_type, to, mode, conf),
+        (_, T::UserDefined(udt)) => convert(array, from, &udt.sql_type, mode, conf),
+        (T::Variant, _) | (_, T::Variant) => Err(Error::unsupported("casts of variants")),
+        (_, T::String) => text::to_strings(array, from, conf),
+        (T::String, T::Binary) => Ok(arrow::compute::cast(array, &to.to_arrow())?),
+        _ if from.is_nested() => convert_nested(array, from, to, mode, conf),
+        _ if is_plain(from) && (to.is_floating() || is_plain(to) && is_up_cast(from, to)) => {
+            Ok(arrow::compute::cast(array, &to.to_arrow())?)
+        }
+        (T::Decimal(_, scale), T::Double) => {
+            let decimals = array.as_primitive::<Decimal128Type>();
+            Ok(Arc::new(decimals.unary::<_, Float64Type>(|unscaled| decimal_to_double(unscaled, *scale))))
+        }
+        (T::Decimal(_, from_scale), T::Decimal(_, scale)) if from_scale == scale && is_up_cast(from, to) => {
+            conform(array, &to.to_arrow())
+        }
+        _ => {
+            let (converter, view, nulls) = (Converter::new(from, to, mode, conf)?, View::of(array), array.nulls());
+            collect(array.len(), to, &mut |row| match view {
+                _ if nulls.is_some_and(|nulls| nulls.is_null(row)) => Ok(Value::Null),
+                View::String(strings) => converter.parse(strings.value(row)),
+                _ => converter.convert(&view.value(row)),
+            })
+        }
+    }
 }
 
-pub(crate) fn value_text(value: &Value, data_type: &DataType, conf: &SqlConf) -> Result<String> {
-    Ok(display(&value.to_array(data_type)?, data_type, conf)?.remove(0))
-}
-
-/// Each value as `show()` prints it.
-pub fn display(array: &ArrayRef, data_type: &DataType, conf: &SqlConf) -> Result<Vec<String>> {
-    let text = convert(array, data_type, &DataType::String, CastMode::Ansi, conf)?;
-    Ok((0..text.len()).map(|row| Value::at(&text, row).as_str().unwrap_or("NULL").to_owned()).collect())
+fn convert_nested(array: &ArrayRef, from: &T, to: &T, mode: CastMode, conf: &SqlConf) -> Result<ArrayRef> {
+    match (from, to, to.to_arrow()) {
+        (T::Array(from_element, _), T::Array(element, _), _) => {
+            let lists = Lists::of(array)?;
+            lists.with(convert(&lists.elements, from_element, element, mode, conf)?).finish(to)
+        }
+        (T::Map(from_key, from_value, _), T::Map(key, value, _), _) => {
+            let maps = Lists::of(array)?;
+            // A key cannot be null, so a key that fails always raises.
+            let key_mode = if mode == CastMode::Try { CastMode::Ansi } else { mode };
+            let keys = convert(&maps.field(0)?, from_key, key, key_mode, conf)?;
+            maps.with_fields(vec![keys, convert(&maps.field(1)?, from_value, value, mode, conf)?])?.finish(to)
+        }
+        (T::Struct(from), T::Struct(to), at::DataType::Struct(fields)) => {
+            let columns = itertools::izip!(array.as_struct().columns(), from.iter(), to.iter()).map(|(column, from, to)| {
+                convert(&with_nulls(column, array.nulls())?, &from.data_type, &to.data_type, mode, conf)
+            });
+            let (columns, nulls) = (columns.collect::<Result<_>>()?, array.nulls().cloned());
+            Ok(Arc::new(StructArray::try_new_with_length(fields, columns, nulls, array.len())?))
+        }
+        _ => Err(Error::internal(format!("no cast from {from} to {to}"))),
+    }
 }

@@ -100,7 +100,7 @@ pub fn can_cast(from: &T, to: &T, mode: CastMode) -> bool {
             from.len() == to.len() && from.iter().zip(to.iter()).all(fits)
         }
         (T::Date | T::Timestamp | T::TimestampNtz, T::Date | T::Timestamp | T::TimestampNtz) => true,
-        (T::Time(_), _) => matches!(to, T::Time(_)) || is_exact(to),
+        (T::Time(_), _) => matches!(to, T::Time(_) | T::TimestampNtz) || is_exact(to),
         (T::Date | T::Timestamp, T::Boolean) | (T::Boolean, T::Timestamp) => legacy,
         (T::Date, _) => legacy && to.is_numeric(),
         (T::Boolean | T::Timestamp, _) => to.is_numeric(),

@@ -4,12 +4,11 @@ use std::any::Any;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use arrow::array::*;
+use arrow::array::{Array, ArrayRef};
 use arrow::buffer::NullBuffer;
-use arrow::datatypes::{self as at, *};
 use kindling_types::{DataType, Error, Result, SqlConf, Value};
 
-use super::{Column, Node, Scope};
+use super::{Column, Node, Scope, View};
 use crate::table::{Function, OnError};
 
 /// A call's evaluated arguments. When all are constant there is one row.
@@ -30,44 +29,6 @@ pub struct Args<'a> {
 pub struct Row<'a> {
     args: &'a Args<'a>,
     pub index: usize,
-}
-
-enum View<'a> {
-    Boolean(&'a BooleanArray),
-    Int8(&'a [i8]),
-    Int16(&'a [i16]),
-    Int32(&'a [i32]),
-    Int64(&'a [i64]),
-    Float32(&'a [f32]),
-    Float64(&'a [f64]),
-    Decimal(&'a [i128]),
-    String(&'a StringArray),
-    Binary(&'a BinaryArray),
-    Other,
-}
-
-impl<'a> View<'a> {
-    fn of(array: &'a dyn Array) -> Self {
-        use at::DataType as A;
-        match array.data_type() {
-            A::Boolean => View::Boolean(array.as_boolean()),
-            A::Int8 => View::Int8(array.as_primitive::<Int8Type>().values()),
-            A::Int16 => View::Int16(array.as_primitive::<Int16Type>().values()),
-            A::Int32 => View::Int32(array.as_primitive::<Int32Type>().values()),
-            A::Date32 => View::Int32(array.as_primitive::<Date32Type>().values()),
-            A::Interval(IntervalUnit::YearMonth) => View::Int32(array.as_primitive::<IntervalYearMonthType>().values()),
-            A::Int64 => View::Int64(array.as_primitive::<Int64Type>().values()),
-            A::Time64(_) => View::Int64(array.as_primitive::<Time64NanosecondType>().values()),
-            A::Timestamp(..) => View::Int64(array.as_primitive::<TimestampMicrosecondType>().values()),
-            A::Duration(_) => View::Int64(array.as_primitive::<DurationMicrosecondType>().values()),
-            A::Float32 => View::Float32(array.as_primitive::<Float32Type>().values()),
-            A::Float64 => View::Float64(array.as_primitive::<Float64Type>().values()),
-            A::Decimal128(..) => View::Decimal(array.as_primitive::<Decimal128Type>().values()),
-            A::Utf8 => View::String(array.as_string()),
-            A::Binary => View::Binary(array.as_binary()),
-            _ => View::Other,
-        }
-    }
 }
 
 impl<'a> Args<'a> {
@@ -203,22 +164,14 @@ impl<'a> Row<'a> {
     /// Anything that `Value::Int` holds.
     #[inline]
     pub fn int(&self, arg: usize) -> i64 {
-        match self.locate(arg) {
-            (View::Int8(values), at) => values[at].into(),
-            (View::Int16(values), at) => values[at].into(),
-            (View::Int32(values), at) => values[at].into(),
-            (View::Int64(values), at) => values[at],
-            _ => 0,
-        }
+        let (view, at) = self.locate(arg);
+        view.int(at)
     }
 
     #[inline]
     pub fn float(&self, arg: usize) -> f64 {
-        match self.locate(arg) {
-            (View::Float32(values), at) => values[at].into(),
-            (View::Float64(values), at) => values[at],
-            _ => 0.0,
-        }
+        let (view, at) = self.locate(arg);
+        view.float(at)
     }
 
     /// Unscaled.
@@ -228,7 +181,8 @@ impl<'a> Row<'a> {
 
     #[inline]
     pub fn str(&self, arg: usize) -> &'a str {
-        if let (View::String(values), at) = self.locate(arg) { values.value(at) } else { "" }
+        let (view, at) = self.locate(arg);
+        view.str(at)
     }
 
     /// Of a binary or a string.
@@ -267,7 +221,7 @@ impl<S> Memo<S> {
 }
 
 /// The rows in which any column is null.
-pub(super) fn any_null(columns: &[Column], rows: usize) -> Option<NullBuffer> {
+pub(crate) fn any_null(columns: &[Column], rows: usize) -> Option<NullBuffer> {
     columns.iter().fold(None, |found, column| match column.array.logical_nulls().filter(|x| x.null_count() > 0) {
         None => found,
         Some(_) if column.constant => Some(NullBuffer::new_null(rows)),

@@ -21,6 +21,11 @@ pub fn with_nulls(array: &ArrayRef, nulls: Option<&NullBuffer>) -> Result<ArrayR
 /// Builds an array from each row's value.
 pub fn collect(rows: usize, data_type: &DataType, value: &mut dyn FnMut(usize) -> Result<Value>) -> Result<ArrayRef> {
     let form = data_type.to_arrow();
+    if let DataType::Decimal(..) = data_type {
+        let unscaled = |value| if let Value::Decimal(unscaled) = value { Some(unscaled) } else { None };
+        let values = (0..rows).map(|row| value(row).map(unscaled)).collect::<Result<Decimal128Array>>()?;
+        return Ok(Arc::new(values.with_data_type(form)));
+    }
     let width = form.primitive_width().filter(|width| *width <= 8 && form != at::DataType::Float32);
     if width.is_none() && form != at::DataType::Boolean {
         return Value::collect(&(0..rows).map(value).collect::<Result<Vec<_>>>()?, data_type);

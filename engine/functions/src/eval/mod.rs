@@ -4,7 +4,9 @@ mod args;
 mod build;
 mod column;
 mod node;
+mod lists;
 mod scope;
+mod view;
 
 use std::sync::Arc;
 
@@ -15,6 +17,8 @@ pub use column::Column;
 use kindling_types::{Error, Result, SqlConf};
 pub(crate) use node::Node;
 pub(crate) use scope::Scope;
+pub use view::View;
+pub use lists::Lists;
 
 use crate::{Attribute, Expr};
 

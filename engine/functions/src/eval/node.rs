@@ -73,7 +73,7 @@ impl Node {
                 Action::Call(function) => {
                     matches!(
                         function.name,
-                        "=" | "<=>" | "<" | "<=" | ">" | ">=" | "and" | "or" | "not" | "isnull" | "isnotnull"
+                        "=" | "<=>" | "<" | "<=" | ">" | ">=" | "and" | "or" | "not" | "in" | "isnull" | "isnotnull"
                     )
                 }
                 Action::Cast(_) => data_type.is_numeric() && crate::is_up_cast(&args[0].data_type, &data_type),

@@ -29,6 +29,7 @@ pub struct Call<'a> {
     pub order: Vec<(Term, SortOrder)>,
     pub from_sql: bool,
     pub conf: &'a SqlConf,
+    pub(super) replacement: Option<Expr>,
 }
 
 impl Call<'_> {
@@ -98,6 +99,17 @@ impl Call<'_> {
     /// Resolves another built-in on this call's arguments.
     pub fn forward(&mut self, name: &str) -> Result<Expr> {
         super::call(name, std::mem::take(&mut self.args), self.conf)
+    }
+
+    /// For a rule to end with: the call stands for `expr`, and keeps only its text.
+    pub fn replace_with(&mut self, expr: Expr) -> Result<DataType> {
+        Ok(self.replacement.insert(expr).data_type.clone())
+    }
+
+    /// For a rule to end with: the call stands for another built-in on the same arguments.
+    pub fn delegate(&mut self, name: &str) -> Result<DataType> {
+        let expr = self.forward(name)?;
+        self.replace_with(expr)
     }
 
     /// A `DATATYPE_MISMATCH` error of the given subclass.

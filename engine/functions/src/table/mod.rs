@@ -17,8 +17,11 @@ pub use resolve::{call, lambda_parameters, resolve};
 
 /// Each family, under the heading that the compatibility page gives it.
 const FAMILIES: &[(&str, fn() -> Vec<Function>)] = &[
-    ("Operators", crate::scalar::operators),
-    ("Strings", crate::scalar::strings),
+    ("Arithmetic", crate::scalar::arithmetic::functions),
+    ("Predicates", crate::scalar::predicates::functions),
+    ("Conditionals", crate::scalar::conditional::functions),
+    ("Mathematics", crate::scalar::math::functions),
+    ("Bits", crate::scalar::math::bitwise),
     ("Aggregates", crate::aggregate::functions),
     ("Windows", crate::window::functions),
 ];

@@ -33,6 +33,7 @@ pub fn resolve(invocation: Invocation, conf: &SqlConf) -> Result<Term> {
         order,
         from_sql,
         conf,
+        replacement: None,
     };
     for index in 0..call.args.len() {
         let param = function.params[index.min(function.params.len() - 1)];
@@ -111,6 +112,9 @@ fn build(call: &mut Call) -> Result<Expr> {
         (None, Some(data_type)) => data_type.clone(),
         (None, None) => call.data_type(0).clone(),
     };
+    if let Some(replacement) = call.replacement.take() {
+        return Ok(replacement);
+    }
     let function = call.function;
     let nullable = call.nullable.unwrap_or(match function.nullability {
         Nullability::Always => true,
