@@ -9,7 +9,6 @@ mod block;
 mod cluster;
 mod context;
 mod host;
-mod keys;
 pub mod limits;
 mod operators;
 mod packet;
