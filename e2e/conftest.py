@@ -5,10 +5,10 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
-from harness.browsers import launch_chromium
-from harness.runners import SharedRunner
 from playwright.sync_api import expect, sync_playwright
 
+from harness.browsers import launch_chromium
+from harness.runners import SharedRunner
 from kindling_cli.server import folder_route, serving
 from kindling_cli.site import find_site
 

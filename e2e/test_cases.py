@@ -1,6 +1,7 @@
 """Every case prints what it printed on Spark."""
 
 import pytest
+
 from harness.cases import find_cases, miss
 from harness.lists import E2E, names_in
 

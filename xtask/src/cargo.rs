@@ -8,7 +8,8 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-use crate::cache::{self, Step};
+use crate::cache;
+use crate::fetch::conda;
 use crate::files;
 use crate::python::Python;
 use crate::shell::{Run, command, root, setting};
@@ -114,15 +115,7 @@ fn wasm_toolchain() -> Result<Option<PathBuf>> {
     if Path::new(libraries.trim()).exists() || command("rustup").args(["target", "add", WASM]).run().is_ok() {
         return Ok(None);
     }
-    let conda = Step::new("wasm-rust").value(CONDA_RUST).run(|folder| {
-        command("micromamba")
-            .args(["create", "--quiet", "--yes", "--channel", "conda-forge", "--prefix"])
-            .arg(folder.join("env"))
-            .args([format!("rust={CONDA_RUST}"), format!("rust-std-{WASM}={CONDA_RUST}")])
-            .run()
-    });
-    let conda = conda
-        .ok()
-        .with_context(|| format!("Rust's {WASM} target is missing, and neither rustup nor micromamba could add it"))?;
-    Ok(Some(conda.join("env/bin")))
+    let rust = conda("wasm-rust", &[format!("rust={CONDA_RUST}"), format!("rust-std-{WASM}={CONDA_RUST}")]);
+    let missing = || format!("Rust's {WASM} target is missing, and neither rustup nor micromamba could add it");
+    rust.ok().with_context(missing).map(Some)
 }

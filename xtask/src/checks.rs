@@ -46,13 +46,21 @@ pub fn test(arguments: &[OsString]) -> Result<()> {
         tally.run(cargo.native("test").args(["--quiet", "--no-fail-fast"]).args(engine_crates()?))?;
         tally.run(cargo.native("test").args(["--quiet", "--no-fail-fast"]).args(PORTABLE_CRATES))?;
     }
-    tally.run(with_browser("pytest", &site)?.args(arguments))?;
+    tally.run(with_browser(&Python::for_testing()?, "pytest", &site)?.args(arguments))?;
+    tally.finish()
+}
+
+/// The tests that start Apache Spark, and so need Java.
+pub fn test_spark(arguments: &[OsString]) -> Result<()> {
+    let mut pytest = with_browser(&Python::for_testing()?, "pytest", &site::current(Extent::Whole)?)?;
+    pytest.args(["-m", "spark"]).args(arguments).env("KINDLING_SPARK_PYTHON", Python::with_spark()?.executable());
+    let mut tally = Tally::default();
+    tally.run(&mut pytest)?;
     tally.finish()
 }
 
 /// A Python module that can drive the site in Chromium, which is installed if there is none.
-pub fn with_browser(module: &str, site: &Path) -> Result<Command> {
-    let python = Python::for_testing()?;
+pub fn with_browser(python: &Python, module: &str, site: &Path) -> Result<Command> {
     let chromium = python.module("harness.browsers").read()?;
     let mut command = python.module(module);
     command.env("KINDLING_SITE", site).env("KINDLING_CHROMIUM", chromium.trim());
@@ -61,14 +69,14 @@ pub fn with_browser(module: &str, site: &Path) -> Result<Command> {
 
 /// Adds up the closing lines of cargo's and pytest's runs.
 #[derive(Default)]
-pub struct Tally {
+struct Tally {
     passed: u32,
     failed: u32,
     failed_runs: u32,
 }
 
 impl Tally {
-    pub fn run(&mut self, tests: &mut Command) -> Result<()> {
+    fn run(&mut self, tests: &mut Command) -> Result<()> {
         let mut child = tests.stdout(Stdio::piped()).spawn().map_err(|error| not_started(tests, error))?;
         for line in BufReader::new(child.stdout.take().context("stdout is piped")?).split(b'\n') {
             let line = String::from_utf8_lossy(&line?).into_owned();
@@ -93,7 +101,7 @@ impl Tally {
     }
 
     /// A run that failed with no test to blame, such as one that did not compile, counts as one failure.
-    pub fn finish(self) -> Result<()> {
+    fn finish(self) -> Result<()> {
         let failed = self.failed.max(self.failed_runs);
         println!("{} passed, {failed} failed", self.passed);
         ensure!(failed == 0, "tests failed");

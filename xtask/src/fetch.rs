@@ -1,14 +1,14 @@
 //! Everything that the site takes from elsewhere, pinned and checked by hash.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
 use crate::cache::Step;
 use crate::files;
 use crate::python::Python;
-use crate::shell::{Run, command, npm, project};
+use crate::shell::{Run, command, npm, project, root};
 
 pub struct Fetched {
     pub python: Python,
@@ -21,7 +21,7 @@ pub struct Fetched {
 }
 
 pub fn all() -> Result<Fetched> {
-    node_modules()?;
+    node_modules(root())?;
     let python = Python::for_building()?;
     let wheels = pyodide_wheels(&python)?;
     let packages = unpacked(&python, "client-packages", "xtask/pins/browser.txt")?;
@@ -31,16 +31,28 @@ pub fn all() -> Result<Fetched> {
     Ok(fetched)
 }
 
-fn node_modules() -> Result<()> {
-    let pins = files::sha256(&files::read(&project("package-lock.json"))?);
-    let installed = project("node_modules/.kindling-pins");
+/// Installs conda-forge's packages, and returns their `bin` folder.
+pub fn conda(name: &'static str, packages: &[String]) -> Result<PathBuf> {
+    let folder = Step::new(name).value(packages.join(" ")).run(|folder| {
+        let create = ["create", "--quiet", "--yes", "--channel", "conda-forge", "--prefix"];
+        command("micromamba").args(create).arg(folder.join("env")).args(packages).run()
+    })?;
+    Ok(folder.join("env/bin"))
+}
+
+pub fn node_modules(folder: &Path) -> Result<()> {
+    let pins = files::sha256(&files::read(&folder.join("package-lock.json"))?);
+    let installed = folder.join("node_modules/.kindling-pins");
     if fs::read_to_string(&installed).is_ok_and(|old| old == pins) {
         return Ok(());
     }
     let major: u32 = command("node").args(["-p", "parseInt(process.versions.node)"]).read()?.trim().parse()?;
     ensure!(major >= 20, "Node is too old: Kindling needs 20 or later");
     eprintln!("Preparing node_modules");
-    npm().args(["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error"]).run()?;
+    npm()
+        .current_dir(folder)
+        .args(["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error"])
+        .run()?;
     files::write_if_changed(&installed, pins.as_bytes())
 }
 

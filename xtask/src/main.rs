@@ -1,5 +1,6 @@
 //! The project's chores. Each builds what is missing first, and keeps its chatter on standard error.
 
+mod bench;
 mod cache;
 mod cargo;
 mod checks;
@@ -28,6 +29,8 @@ Usage: cargo xtask TASK
   new|build|check      Start, build or check a course
   cases DIR...         Run each NAME.py and compare its output with NAME.out
   test [PYTEST_ARGS]   Run every test, or the Python and browser tests that the arguments select
+  test-spark           Run the tests that start Apache Spark (needs Java)
+  bench [SECTION...]   Measure Kindling beside Spark, DuckDB-WASM and stock Pyodide (needs Java)
   lint [LANGUAGE...]   Run every linter, or those for rust, python or js
   dist [--headless]    Write the deployable site to dist/
   wheel                Build the wheel of the `kindling` command, and print its path
@@ -48,10 +51,15 @@ fn main() -> ExitCode {
 
 fn perform(task: &str, arguments: &[OsString]) -> Result<()> {
     match (task, arguments) {
-        ("serve" | "build" | "new", _) => with_site(kindling(task)?, Extent::Whole, arguments),
-        ("run" | "inspect" | "check", _) => with_site(kindling(task)?, Extent::Headless, arguments),
+        ("new", _) => {
+            shell::become_process(kindling(task, arguments)?.args(arguments).current_dir(env::current_dir()?))
+        }
+        ("serve" | "build", _) => with_site(kindling(task, arguments)?, Extent::Whole, arguments),
+        ("run" | "inspect" | "check", _) => with_site(kindling(task, arguments)?, Extent::Headless, arguments),
         ("cases", _) => with_site(Python::for_building()?.module("harness.cases"), Extent::Headless, arguments),
         ("test", _) => checks::test(arguments),
+        ("test-spark", _) => checks::test_spark(arguments),
+        ("bench", _) => bench::run(arguments),
         ("lint", _) => checks::lint(arguments),
         ("dist", []) => dist(Extent::Whole),
         ("dist", [flag]) if flag == "--headless" => dist(Extent::Headless),
@@ -80,8 +88,15 @@ fn wheel() -> Result<()> {
     Ok(())
 }
 
-fn kindling(subcommand: &str) -> Result<Command> {
-    let mut command = Python::for_building()?.module("kindling_cli");
+fn kindling(subcommand: &str, arguments: &[OsString]) -> Result<Command> {
+    let given = |option: &str| arguments.iter().any(|argument| argument.to_string_lossy().starts_with(option));
+    // Spark's environment has gRPC too, but takes far longer to fetch.
+    let python = match (given("--spark"), given("--remote")) {
+        (true, _) => Python::with_spark()?,
+        (_, true) => Python::for_testing()?,
+        _ => Python::for_building()?,
+    };
+    let mut command = python.module("kindling_cli");
     command.arg(subcommand);
     Ok(command)
 }

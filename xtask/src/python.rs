@@ -4,10 +4,13 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::cache::Step;
+use crate::fetch::conda;
 use crate::shell::{Run, command, project, system_python};
+
+const PYODIDE_PYTHON: &str = "3.12";
 
 /// A virtual environment in the cache.
 pub struct Python {
@@ -25,6 +28,22 @@ impl Python {
         Self::with("test-tools", "xtask/pins/test.txt", system_python)
     }
 
+    /// Apache Spark. UDFs are pickled in the browser, so its Python must be of Pyodide's version.
+    pub fn with_spark() -> Result<Self> {
+        let name = format!("python{PYODIDE_PYTHON}");
+        let installed = command(&name).arg("--version").output().is_ok_and(|output| output.status.success());
+        let interpreter = if installed {
+            name.into()
+        } else {
+            let environment = conda("spark-python", &[format!("python={PYODIDE_PYTHON}")]);
+            environment
+                .ok()
+                .with_context(|| format!("Apache Spark needs {name}, or micromamba to install it"))?
+                .join(name)
+        };
+        Self::with("spark", "xtask/pins/spark.txt", || command(&interpreter))
+    }
+
     pub fn with(name: &'static str, pins: &str, base: impl Fn() -> Command) -> Result<Self> {
         let describe = "import sys; print(sys.version_info >= (3, 11), sys.base_prefix, sys.version)";
         let interpreter = base().args(["-c", describe]).read()?;
@@ -40,10 +59,10 @@ impl Python {
         self.folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" })
     }
 
-    /// The interpreter, able to import the checkout's `kindling_cli` and test harness.
+    /// The interpreter, able to import the checkout's `kindling_cli` and the harnesses of the tests and benchmarks.
     pub fn command(&self) -> Command {
         let mut python = command(self.executable());
-        python.env("PYTHONPATH", env::join_paths([project("cli"), project("e2e")]).unwrap_or_default());
+        python.env("PYTHONPATH", env::join_paths(["cli", "e2e", "bench"].map(project)).unwrap_or_default());
         python
     }
 

@@ -6,12 +6,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from kindling_cli.commands.arguments import add_runtime_arguments, runtime_options
-from kindling_cli.commands.check import verify_course
-from kindling_cli.course.model import Course
+from kindling_cli.commands.check import report
+from kindling_cli.course.verify import verify_course
 from kindling_cli.course.read import read_course
 from kindling_cli.course.write import write_courses
 from kindling_cli.errors import Failure
-from kindling_cli.runner import Options
 from kindling_cli.site import MANIFEST, copy_site, find_site, seal, with_meta
 
 # Cloudflare Pages takes no larger file.
@@ -29,8 +28,8 @@ def main(arguments: Namespace) -> int:
     course, site = read_course(arguments.course), arguments.out
     if site.resolve() == find_site() or (site.exists() and any(site.iterdir()) and not (site / MANIFEST).exists()):
         raise Failure(f"{site} holds files that `kindling build` did not write: choose another folder with --out")
-    if not arguments.no_outputs:
-        store_outputs(course, runtime_options(arguments))
+    if not (arguments.no_outputs or report(verify_course(course, runtime_options(arguments)))):
+        raise Failure("the course has problems, so nothing was written")
     for name, file in course.files.items():
         if file.stat().st_size > LARGEST_FILE:
             print(f"note: {name} is over 25 MiB, which some static hosts refuse")
@@ -43,12 +42,3 @@ def main(arguments: Namespace) -> int:
     seal(site)
     print(f"Built {course.title} in {site}. See it with: kindling serve {site}")
     return 0
-
-
-def store_outputs(course: Course, options: Options) -> None:
-    verdicts = [verdict for lesson in verify_course(course, options) for verdict in lesson]
-    if any(verdict.problem for verdict in verdicts):
-        raise Failure("the course has problems, so nothing was written")
-    for verdict in verdicts:
-        error = verdict.result.error
-        verdict.code.output = verdict.result.text + (f"{error.name}: {error.message}\n" if error else "") or None

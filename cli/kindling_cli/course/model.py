@@ -39,6 +39,11 @@ class Lesson:
     title: str
     cells: list[Cell]
 
+    def runnable(self) -> list[Code | Exercise]:
+        """In the order in which they run: set-up code first."""
+        cells = [cell for cell in self.cells if not isinstance(cell, Prose)]
+        return sorted(cells, key=lambda cell: not (isinstance(cell, Code) and cell.hidden))
+
 
 @dataclass
 class Course:

@@ -49,7 +49,7 @@ fn python(fetched: &Fetched) -> Result<PathBuf> {
     Step::new("python")
         .after(wheels)
         .after(packages)
-        .sources(&["pyodide/pack", "pyodide/python"])?
+        .sources(&["pyodide/js", "pyodide/pack", "pyodide/python"])?
         .run(|folder| command("node").arg("pyodide/pack/pack.mjs").args([wheels, packages]).arg(folder).run())
 }
 
