@@ -61,7 +61,7 @@ JOBS = {
 }
 
 for rows in SIZES:
-    source = spark.range(0, rows, 1, PARTITIONS).select(  # noqa: F821
+    source = spark.range(0, rows, 1, PARTITIONS).select(
         (F.col("id") % 100).cast("double").alias("score"),
         F.concat(F.lit("user-"), F.col("id").cast("string")).alias("name"),
     )
@@ -74,5 +74,6 @@ for rows in SIZES:
                 answers.add(source.select(checksum(apply(F.col(column)))).collect()[0][0])
                 seconds.append(time.perf_counter() - start)
             median_ms = round(1000 * statistics.median(seconds[1:]), 1)
-            print(json.dumps({"job": job, "rows": rows, "mode": mode, "ms": median_ms}), flush=True)
+            line = {"job": job, "rows": rows, "mode": mode, "ms": median_ms, "answer": [sorted(answers)]}
+            print(json.dumps(line), flush=True)
         assert len(answers) == 1, f"{job}: modes disagree: {answers}"
