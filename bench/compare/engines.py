@@ -68,10 +68,12 @@ def chromium(profile: Path) -> Iterator[BrowserContext]:
 
 def tpch_on_duckdb() -> Timings:
     package, data = BENCH / "node_modules/@duckdb/duckdb-wasm/dist", provided("TPCH")
-    bundle = [ROOT / "node_modules/.bin/esbuild", BENCH / "compare/duckdb.js", "--bundle", "--format=esm"]
+    esbuild, entry = ROOT / "node_modules/.bin/esbuild", BENCH / "compare/duckdb.js"
     with TemporaryDirectory() as scratch:
         site = Path(scratch, "site")
-        subprocess.run([*bundle, f"--outdir={site}", "--log-level=warning"], check=True)
+        subprocess.run(
+            [esbuild, entry, "--bundle", "--format=esm", f"--outdir={site}", "--log-level=warning"], check=True
+        )
         (site / "index.html").write_text("<!doctype html>")
         routes = {"/": folder_route(site), "/dist/": folder_route(package), "/data/": folder_route(data)}
         with serving(routes) as server, chromium(Path(scratch, "profile")) as browser:

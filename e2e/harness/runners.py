@@ -2,6 +2,9 @@
 
 from contextlib import ExitStack
 
+import pytest
+
+from kindling_cli.browser import find_browser
 from kindling_cli.runner import Options, open_runner
 
 
@@ -10,6 +13,8 @@ class SharedRunner(ExitStack):
 
     def fresh(self, **choices):
         options = Options(**{"browser": "chromium", **choices})
+        if not find_browser(options.browser):
+            pytest.skip(f"{options.browser} is not installed")
         if options != self.options:
             self.close()
             self.runner = self.enter_context(open_runner(options))

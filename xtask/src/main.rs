@@ -34,6 +34,7 @@ Usage: cargo xtask TASK
   lint [LANGUAGE...]   Run every linter, or those for rust, python or js
   dist [--headless]    Write the deployable site to dist/
   wheel                Build the wheel of the `kindling` command, and print its path
+  manual               Build docs/ as a site with live examples
   fetch                Download all that the build needs";
 
 fn main() -> ExitCode {
@@ -64,6 +65,7 @@ fn perform(task: &str, arguments: &[OsString]) -> Result<()> {
         ("dist", []) => dist(Extent::Whole),
         ("dist", [flag]) if flag == "--headless" => dist(Extent::Headless),
         ("wheel", []) => wheel(),
+        ("manual", []) => manual(),
         ("fetch", []) => cargo::fetch_compilers(&fetch::all()?.python),
         ("help" | "--help" | "-h", _) => {
             println!("{USAGE}");
@@ -85,6 +87,13 @@ fn wheel() -> Result<()> {
     let mut hatchling = Python::for_building()?.module("hatchling");
     hatchling.args(["build", "--target", "wheel", "--directory"]).arg(&folder).env("KINDLING_SITE", site).run()?;
     files::list(&folder)?.iter().for_each(|(_, wheel)| println!("{}", wheel.display()));
+    Ok(())
+}
+
+fn manual() -> Result<()> {
+    let site = site::current(Extent::Whole)?;
+    Python::for_testing()?.module("mkdocs").args(["build", "--strict"]).env("KINDLING_SITE", site).run()?;
+    println!("{}", shell::project("build/manual").display());
     Ok(())
 }
 

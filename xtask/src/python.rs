@@ -10,6 +10,7 @@ use crate::cache::Step;
 use crate::fetch::conda;
 use crate::shell::{Run, command, project, system_python};
 
+const METADATA: &str = "build/metadata";
 const PYODIDE_PYTHON: &str = "3.12";
 
 /// A virtual environment in the cache.
@@ -25,7 +26,10 @@ impl Python {
 
     /// The same, with the test tools and linters.
     pub fn for_testing() -> Result<Self> {
-        Self::with("test-tools", "xtask/pins/test.txt", system_python)
+        let python = Self::with("test-tools", "xtask/pins/test.txt", system_python)?;
+        // MkDocs finds plugins only in packages' metadata, and the checkout's package is not installed.
+        python.script("xtask/scripts/package_metadata.py").arg(project(METADATA)).run()?;
+        Ok(python)
     }
 
     /// Apache Spark. UDFs are pickled in the browser, so its Python must be of Pyodide's version.
@@ -62,7 +66,7 @@ impl Python {
     /// The interpreter, able to import the checkout's `kindling_cli` and the harnesses of the tests and benchmarks.
     pub fn command(&self) -> Command {
         let mut python = command(self.executable());
-        python.env("PYTHONPATH", env::join_paths(["cli", "e2e", "bench"].map(project)).unwrap_or_default());
+        python.env("PYTHONPATH", env::join_paths(["cli", "e2e", "bench", METADATA].map(project)).unwrap_or_default());
         python
     }
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from kindling_cli.commands.arguments import add_runtime_arguments, runtime_options
 from kindling_cli.commands.check import report
-from kindling_cli.course.verify import verify_course
 from kindling_cli.course.read import read_course
+from kindling_cli.course.verify import verify_course
 from kindling_cli.course.write import write_courses
 from kindling_cli.errors import Failure
 from kindling_cli.site import MANIFEST, copy_site, find_site, seal, with_meta
