@@ -14,6 +14,9 @@ use crate::context::Reservation;
 /// The rows that operators aim to put in a batch.
 pub const BATCH_ROWS: usize = 8192;
 
+/// Wide rows make shorter batches.
+const BATCH_BYTES: u64 = 16 << 20;
+
 /// Batches whose columns match an operator's output by position. An operator is never given an empty one.
 pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
 
@@ -83,18 +86,33 @@ pub fn flat_mapped(batches: Batches, mut each: impl FnMut(RecordBatch) -> Result
     }))
 }
 
+/// How many rows of this size make a batch.
+pub fn rows_per_batch(row_bytes: u64) -> usize {
+    ((BATCH_BYTES / row_bytes.max(1)) as usize).clamp(1, BATCH_ROWS)
+}
+
 /// A large batch, in slices of the usual size.
 pub fn sliced(batch: RecordBatch) -> Batches {
+    let row_bytes = batch_bytes(&batch) / batch.num_rows().max(1) as u64;
+    sliced_by(batch, rows_per_batch(row_bytes))
+}
+
+pub fn sliced_by(batch: RecordBatch, size: usize) -> Batches {
     let rows = batch.num_rows();
-    Box::new((0..rows).step_by(BATCH_ROWS).map(move |start| Ok(batch.slice(start, BATCH_ROWS.min(rows - start)))))
+    Box::new((0..rows).step_by(size).map(move |start| Ok(batch.slice(start, size.min(rows - start)))))
 }
 
 /// Merges runs of small batches.
 pub fn regrouped(batches: Batches) -> Batches {
+    regrouped_to(batches, BATCH_ROWS / 4, 1 << 20)
+}
+
+/// Merges batches until they have enough rows or enough bytes.
+pub fn regrouped_to(batches: Batches, enough_rows: usize, enough_bytes: u64) -> Batches {
     let mut batches = batches.fuse();
     generated(move || {
         let (mut run, mut rows, mut bytes) = (Vec::new(), 0, 0);
-        while rows < BATCH_ROWS / 4 && bytes < 1 << 20 {
+        while rows < enough_rows && bytes < enough_bytes {
             let Some(batch) = batches.next().transpose()? else { break };
             rows += batch.num_rows();
             bytes += batch_bytes(&batch);
@@ -117,6 +135,7 @@ pub fn array_bytes(array: &dyn Array) -> u64 {
         4 * rows + array_bytes(&items.slice(start, length))
     };
     match array.data_type() {
+        DataType::Null => 0,
         DataType::Utf8 => 4 * rows + span(array.as_string::<i32>().value_offsets()).1 as u64,
         DataType::Binary => 4 * rows + span(array.as_binary::<i32>().value_offsets()).1 as u64,
         DataType::List(_) => items(array.as_list::<i32>().value_offsets(), array.as_list::<i32>().values()),

@@ -1,12 +1,14 @@
 //! What an operator knows of the task that runs it: settings, the memory budget, interruption and metrics.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use arrow::array::RecordBatch;
+use arrow::array::{ArrayRef, RecordBatch};
 use bytes::Bytes;
+use kindling_functions::{Attribute, Evaluator, Expr, TaskContext};
 use kindling_report::{Metrics, PythonMetrics};
 use kindling_types::{Blob, Error, Result, SqlConf};
 use web_time::Instant;
@@ -79,6 +81,19 @@ impl Context {
 
     pub fn python(&self) -> Result<Rc<dyn Python>> {
         self.task.host.python.clone().ok_or_else(|| Error::unsupported("Python functions without a Python worker"))
+    }
+
+    pub fn evaluator(&self, expr: &Expr, input: &[Attribute]) -> Result<Evaluator> {
+        Evaluator::new(expr, input, &TaskContext { conf: self.conf.clone(), partition: self.partition })
+    }
+
+    pub fn evaluators<'a>(&self, exprs: impl IntoIterator<Item = &'a Expr>, input: &[Attribute]) -> Result<Evaluators> {
+        let places: HashMap<_, _> = input.iter().enumerate().map(|(place, column)| (column.id, place)).collect();
+        let bind = |expr: &Expr| match expr.as_column().and_then(|id| places.get(&id)) {
+            Some(place) => Ok(Bound::Column(*place)),
+            None => self.evaluator(expr, input).map(Bound::Computed),
+        };
+        exprs.into_iter().map(bind).collect::<Result<_>>().map(Evaluators)
     }
 
     /// For long loops. Between batches this is done for every operator.
@@ -156,5 +171,31 @@ impl Reservation {
 impl Drop for Reservation {
     fn drop(&mut self) {
         self.task.reserved.set(self.task.reserved.get() - self.bytes);
+    }
+}
+
+/// Expressions bound to the same input.
+pub struct Evaluators(Vec<Bound>);
+
+enum Bound {
+    Column(usize),
+    Computed(Evaluator),
+}
+
+impl Evaluators {
+    pub fn evaluate(&self, batch: &RecordBatch) -> Result<Vec<ArrayRef>> {
+        let evaluate = |bound: &Bound| match bound {
+            Bound::Column(index) => Ok(batch.column(*index).clone()),
+            Bound::Computed(evaluator) => evaluator.evaluate(batch),
+        };
+        self.0.iter().map(evaluate).collect()
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 }

@@ -9,6 +9,7 @@ mod block;
 mod cluster;
 mod context;
 mod host;
+mod keys;
 pub mod limits;
 mod operators;
 mod packet;

@@ -41,6 +41,8 @@ pub struct Step {
     pub output: Arc<[Attribute]>,
     /// The most rows that the operators above will ask of a partition.
     pub(crate) demand: Option<u64>,
+    /// For a filter or a join, the output columns that the operator above ignores. May be empty.
+    pub(crate) unread: Vec<bool>,
 }
 
 /// What all the tasks of a stage share.

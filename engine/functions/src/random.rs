@@ -67,3 +67,28 @@ impl XorShift {
         }
     }
 }
+
+/// `java.util.Random`.
+#[derive(Clone, Debug)]
+pub struct JavaRandom(i64);
+
+impl JavaRandom {
+    const MULTIPLIER: i64 = 0x5_deec_e66d;
+
+    pub fn new(seed: i64) -> Self {
+        JavaRandom(seed ^ Self::MULTIPLIER)
+    }
+
+    fn next(&mut self, bits: u32) -> i64 {
+        self.0 = self.0.wrapping_mul(Self::MULTIPLIER).wrapping_add(11) & ((1 << 48) - 1);
+        i64::from((self.0 >> (48 - bits)) as i32)
+    }
+
+    pub fn next_long(&mut self) -> i64 {
+        (self.next(32) << 32).wrapping_add(self.next(32))
+    }
+
+    pub fn next_double(&mut self) -> f64 {
+        ((self.next(26) << 27) + self.next(27)) as f64 / (1u64 << 53) as f64
+    }
+}

@@ -114,10 +114,13 @@ let topmost = self.seen.insert(id);
                 for input in &plan.inputs {
                     inputs.push(self.node(input, demand, nodes)?);
                 }
+                if let ([index], [input]) = (inputs.as_slice(), plan.inputs.as_slice()) {
+                    nodes[*index].step.unread = unread_columns(op, input);
+                }
                 Feed::Nodes(inputs)
             }
         };
-        nodes.push(Node { step: Step { id, topmost, op: plan.op.clone(), output: plan.output.clone(), demand }, feed });
+        nodes.push(Node { step: Step { id, topmost, op: plan.op.clone(), output: plan.output.clone(), demand, unread: Vec::new() }, feed });
         Ok(nodes.len() - 1)
     }
 
@@ -128,7 +131,7 @@ let topmost = self.seen.insert(id);
                 let held = self.stage(&plan.inputs[0], Goal::Sample(keys.clone(), *partitions), id)?;
                 let for_sort = origin == ExchangeOrigin::EnsureRequirements;
                 let goal = Goal::Route { keys: keys.clone(), partitions: *partitions, for_sort };
-                let step = Step { id, topmost: false, op: plan.op.clone(), output: plan.output.clone(), demand: None };
+                let step = Step { id, topmost: false, op: plan.op.clone(), output: plan.output.clone(), demand: None, unread: Vec::new() };
 let nodes = vec![Node { step, feed: Feed::Held(held) }];
                 self.stages.push(Stage { nodes, goal, root: id });
                 self.stages.len() - 1
@@ -150,6 +153,15 @@ let nodes = vec![Node { step, feed: Feed::Held(held) }];
         self.filling.insert(cached.id, stage);
         Ok(Feed::Filling(stage))
     }
+}
+
+fn unread_columns(reader: &Operator, input: &Plan) -> Vec<bool> {
+    let reads_by_name = matches!(reader, Operator::Project(_) | Operator::Expand(_));
+    if !reads_by_name || !matches!(input.op, Operator::Filter(_) | Operator::Join(_)) {
+        return Vec::new();
+    }
+    let read: HashSet<_> = reader.expressions().into_iter().flat_map(|expr| expr.columns()).collect();
+    input.output.iter().map(|column| !read.contains(&column.id)).collect()
 }
 
 /// Spark computes rows one at a time, so those past a limit raise no errors and cost nothing.

@@ -3,11 +3,12 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use arrow::array::Int64Array;
+use arrow::array::{Int64Array, RecordBatch};
 use arrow::datatypes::SchemaRef;
 use kindling_types::{Blob, Result};
 
 use crate::batches::{BATCH_ROWS, new_batch, regrouped, schema_of};
+use crate::block::Block;
 use crate::host::{Chunks, ColumnKey};
 use crate::packet::Streams;
 use crate::{Batches, Context, Step, block};
@@ -61,4 +62,15 @@ pub(crate) fn cached(
     Ok(Box::new((0..count).map(move |index| {
         new_batch(&schema, columns.iter().map(|chunks| chunks[index].clone()).collect(), columns[0][index].len())
     })))
+}
+
+/// Files a partition by column, and keeps this worker's copy so that it need not be decoded.
+pub(super) fn store(cache: u32, batches: Vec<RecordBatch>, width: usize, context: &Context) -> Result<Block> {
+    let column = |index| batches.iter().map(|batch| Ok(batch.project(&[index])?)).collect::<Result<Vec<_>>>();
+    let lists = (0..width).map(column).collect::<Result<Vec<_>>>()?;
+    for (column, list) in (0..).zip(&lists) {
+        let key = ColumnKey { cache, partition: context.partition, column };
+        context.task.host.decoded.get(key, || Ok(list.iter().map(|batch| batch.column(0).clone()).collect()))?;
+    }
+    Block::write(lists)
 }

@@ -14,6 +14,7 @@ use super::calls::{Setup, function_of};
 use super::groups::{self, Groups, Side};
 use super::{kind, scalar};
 use crate::batches::{merge, new_batch, schema_of, sliced, unnamed_batch};
+use crate::operators::window;
 use crate::{Batches, Context, Input};
 
 pub fn map(
@@ -96,9 +97,15 @@ fn spec_of(window: &Expr) -> Result<&WindowSpec> {
 }
 
 /// Where each row's frame starts and ends, counted from its group's first row.
-fn frames(_window: &Expr, _groups: &Groups, _context: &Context) -> Result<[ArrayRef; 2]> {
-    let _ = Arc::new(Int32Array::from(vec![0]));
-    Err(Error::unsupported("Python aggregates over bounded frames"))
+fn frames(window: &Expr, groups: &Groups, context: &Context) -> Result<[ArrayRef; 2]> {
+    let sort_keys = context.evaluators(window::parts(window)?.2, &groups.columns)?;
+    let partitions = std::iter::once(0).chain(groups.spans.iter().map(|span| span.end as u32)).collect();
+    let layout = window::layout(&groups.rows, partitions, &sort_keys)?;
+    let frames = window::Frames::new(window, &groups.columns, context)?.of(&groups.rows, &layout)?;
+    let firsts = groups.spans.iter().flat_map(|span| std::iter::repeat_n(span.start as u32, span.len()));
+    let bounds = frames.iter().zip(firsts).map(|(frame, first)| ((frame.start - first) as i32, (frame.end - first) as i32));
+    let bounds: [Vec<i32>; 2] = bounds.unzip::<_, _, Vec<_>, Vec<_>>().into();
+    Ok(bounds.map(|bounds| Arc::new(Int32Array::from(bounds)) as ArrayRef))
 }
 
 struct Call<'a> {
