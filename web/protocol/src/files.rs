@@ -15,8 +15,12 @@ pub struct FileChange {
 }
 
 impl FileChange {
-    /// Whether the path stays inside the working directory.
     pub fn is_inside(&self) -> bool {
-        self.path.split('/').all(|part| !matches!(part, "" | "." | "..") && !part.contains('\0'))
+        is_inside(&self.path)
     }
+}
+
+/// Whether `path` names something inside the working directory.
+pub fn is_inside(path: &str) -> bool {
+    path.split('/').all(|part| !matches!(part, "" | "." | "..") && !part.contains('\0'))
 }

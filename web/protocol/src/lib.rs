@@ -10,7 +10,7 @@ mod message;
 
 pub use cell::{Cell, CellError, Column, Grid, GridPage, GridQuery, Language, Output, Place, Sort};
 pub use editing::{Completion, Completions, Cursor, Help, Table};
-pub use files::{Blob, FileChange};
+pub use files::{Blob, FileChange, is_inside};
 pub use kindling_report as report;
 pub use message::{FromSandbox, Request, Resource, Settings, ToSandbox};
 
