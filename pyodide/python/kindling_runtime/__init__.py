@@ -1,0 +1,1 @@
+"""What makes Pyodide a Spark driver or executor: the channel to the engine, cells, and what they show."""

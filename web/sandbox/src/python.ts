@@ -1,0 +1,54 @@
+/** Starts a worker's Python from the snapshot. */
+
+import { readArchive } from "../../../pyodide/js/archive";
+import { Interpreter, type Layout } from "../../../pyodide/js/interpreter";
+import { type PackageIndex, Packages } from "../../../pyodide/js/packages";
+import { scriptUrl } from "./calls";
+import { explainFatal } from "./engine";
+import { asset, assetBytes, crash, need } from "./link";
+import type { StopSignal } from "./stop";
+
+export interface Python {
+  interpreter: Interpreter;
+  packages: Packages;
+}
+
+export type Stream = "Stdout" | "Stderr";
+
+export async function startPython(
+  stop: StopSignal,
+  print: (stream: Stream, text: string) => void,
+  onUnpacked: () => void = () => undefined,
+): Promise<Python> {
+  const json = async <T>(name: string) => (await (await asset(name)).json()) as T;
+  const [libraries, memory, wasm, files, glue, layout, index, script] = await Promise.all([
+    need("modules", "boot/libraries.pack"),
+    assetBytes("boot/memory.bin"),
+    need("module", "boot/pyodide.wasm"),
+    assetBytes("boot/files.pack").then(readArchive),
+    assetBytes("boot/glue.pack").then(readArchive),
+    json<Layout>("boot/layout.json"),
+    json<PackageIndex>("boot/packages.json"),
+    need("resource", { Asset: "boot/pyodide.js" }).then(scriptUrl),
+  ]);
+  onUnpacked();
+  importScripts(script);
+  const snapshot = { memory, libraries, linkage: layout.linkage };
+  const interpreter = await Interpreter.restore(wasm, layout.release, new Map([...files, ...glue]), snapshot);
+  interpreter.module.API.on_fatal = (error) => crash(explainFatal("Python", error));
+
+  const writer = (stream: Stream) => {
+    const decoder = new TextDecoder();
+    const write = (bytes: Uint8Array) => {
+      print(stream, decoder.decode(bytes, { stream: true }));
+      return bytes.length;
+    };
+    return { write };
+  };
+  const { pyodide } = interpreter;
+  pyodide.setStdout(writer("Stdout"));
+  pyodide.setStderr(writer("Stderr"));
+  pyodide.setStdin({ stdin: () => null });
+  pyodide.setInterruptBuffer(stop.asInterruptBuffer());
+  return { interpreter, packages: new Packages(interpreter, index, assetBytes) };
+}
