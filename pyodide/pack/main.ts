@@ -20,7 +20,7 @@ const ALWAYS_LOADED = ["numpy", "pandas", "pyarrow", "python-dateutil", "pytz", 
 // Both reach for a page: one for its canvas, the other for its time zone.
 const LEFT_OUT = ["matplotlib-pyodide", "pyodide-unix-timezones"];
 /** Ours, but beneath PySpark, so the snapshot holds them. */
-const BENEATH_PYSPARK = /site-packages\/(grpc|zstandard|kindling_protobuf)\b/;
+const BENEATH_PYSPARK = /site-packages\/(grpc|kindling_protobuf)\b/;
 
 export async function pack(here: string, ownCode: Bytes, wheels: string, packages: string, out: string): Promise<void> {
   const require = createRequire(here);

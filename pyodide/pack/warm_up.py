@@ -11,6 +11,7 @@ import io
 import json
 import linecache
 import sys
+from types import ModuleType
 
 import __main__
 
@@ -18,7 +19,7 @@ import __main__
 __main__.__file__ = "<main>"
 
 MODULES = """
-    numpy pandas pyarrow kindling_protobuf
+    pyarrow kindling_protobuf
     pyspark.sql.connect.session pyspark.sql.connect.dataframe pyspark.sql.connect.functions
     pyspark.sql.connect.window pyspark.sql.connect.udf pyspark.sql.connect.udtf pyspark.sql.connect.group
     pyspark.sql.functions pyspark.sql.window pyspark.worker pyspark.testing.utils
@@ -26,8 +27,13 @@ MODULES = """
     ast base64 cProfile csv dataclasses difflib fnmatch glob gzip pstats random statistics tempfile textwrap
     tracemalloc unittest.mock urllib.request uuid zoneinfo encodings.utf_8_sig
 """
+# Imported but never used: PySpark would compress plans with one, and pyarrow fill /usr/share/zoneinfo with the other.
+ABSENT = ("zstandard", "unix_timezones")
+sys.modules.update({name: ModuleType(name) for name in ABSENT})
 for name in MODULES.split():
     importlib.import_module(name)
+for name in ABSENT:
+    del sys.modules[name]
 
 
 def use_lazy_parts() -> None:
