@@ -11,7 +11,9 @@ import io
 import json
 import linecache
 import sys
-from types import ModuleType
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
+
 
 import __main__
 
@@ -29,7 +31,7 @@ MODULES = """
 """
 # Imported but never used: PySpark would compress plans with one, and pyarrow fill /usr/share/zoneinfo with the other.
 ABSENT = ("zstandard", "unix_timezones")
-sys.modules.update({name: ModuleType(name) for name in ABSENT})
+sys.modules.update({name: module_from_spec(ModuleSpec(name, None)) for name in ABSENT})
 for name in MODULES.split():
     importlib.import_module(name)
 for name in ABSENT:
