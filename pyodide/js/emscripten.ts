@@ -48,7 +48,6 @@ export interface Emscripten {
     restoreSnapshot(snapshot: Bytes): unknown;
     finalizeBootstrap(restored: unknown): PyodideInterface;
     initializeStreams(): void;
-    packageIndexReady: Promise<void>;
     on_fatal?: (error: Error) => void;
   };
   ENV: Record<string, string>;

@@ -30,13 +30,6 @@ const ENVIRONMENT = {
 // Pyodide adds functions of its own to the table, and how many depends on the browser.
 const TABLE_SLOTS_RESERVED = 16;
 
-/** Written beside the snapshot. */
-export interface Layout {
-  /** What `pyodide-lock.json` says of the release. */
-  release: { version: string };
-  linkage: Linkage;
-}
-
 export interface Snapshot {
   memory: Bytes;
   linkage: Linkage;
@@ -52,8 +45,8 @@ export class Interpreter {
   }
 
   /** An interpreter that can be saved with `module.API.makeSnapshot`. */
-  static async fresh(wasm: WebAssembly.Module, release: Layout["release"], files: Files): Promise<Interpreter> {
-    const self = new Interpreter(await instantiate(wasm, release, files, {}));
+  static async fresh(wasm: WebAssembly.Module, files: Files): Promise<Interpreter> {
+    const self = new Interpreter(await instantiate(wasm, files, {}));
     self.libraries.growTable(self.module.wasmTable.length + TABLE_SLOTS_RESERVED);
     self.offerLibraries(files);
     return self.finish(undefined);
@@ -61,12 +54,11 @@ export class Interpreter {
 
   static async restore(
     wasm: WebAssembly.Module,
-    release: Layout["release"],
     files: Files,
     snapshot: Snapshot,
   ): Promise<Interpreter> {
     const settings = { noInitialRun: true, INITIAL_MEMORY: snapshot.memory.length };
-    const self = new Interpreter(await instantiate(wasm, release, files, settings));
+    const self = new Interpreter(await instantiate(wasm, files, settings));
     const { module } = self;
     self.offerLibraries(files);
     self.libraries.restore(snapshot.linkage, snapshot.libraries);
@@ -88,10 +80,9 @@ export class Interpreter {
     }
   }
 
-  private async finish(restored: unknown): Promise<this> {
+  private finish(restored: unknown): this {
     const { API } = this.module;
     this.pyodide = API.finalizeBootstrap(restored);
-    await API.packageIndexReady;
     API.initializeStreams();
     return this;
   }
@@ -103,13 +94,11 @@ export function isLibrary(path: string): boolean {
 
 function instantiate(
   wasm: WebAssembly.Module,
-  release: Layout["release"],
   files: Files,
   settings: { noInitialRun?: boolean },
 ): Promise<Emscripten> {
   const config = {
     jsglobals: globalThis,
-    packages: [],
     indexURL: "/",
     enableRunUntilComplete: true,
     BUILD_ID: "0".repeat(64),
@@ -125,7 +114,8 @@ function instantiate(
   return new Promise((resolve, reject) => {
     _createPyodideModule({
       ...settings,
-      API: { config, lockFilePromise: Promise.resolve({ info: release, packages: {} }) },
+      // Pyodide's own package loader waits for its lock file, and so never starts.
+      API: { config, lockFilePromise: new Promise(() => undefined) },
       thisProgram: "/bin/python",
       arguments: [],
       preRun: [prepare],

@@ -48,6 +48,7 @@ export class Libraries {
   restore(linkage: Linkage, compiled: Map<string, WebAssembly.Module>): void {
     for (const placement of linkage.placements) {
       this.offer(placement.path, () => compiled.get(placement.path)!, placement);
+      void this.module.preloadedWasm[placement.path];
     }
     for (const [handle, path] of linkage.handles) {
       this.module.loadDynamicLibrary(path, { global: false, nodelete: true }, undefined, handle);

@@ -6,13 +6,12 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 
 import { type Bytes, type Files, writeArchive } from "../js/archive";
-import { Interpreter, type Layout, SITE_PACKAGES } from "../js/interpreter";
+import { Interpreter, SITE_PACKAGES } from "../js/interpreter";
 import type { PackageIndex } from "../js/packages";
 import { makeSnapshot } from "./snapshot";
 import { fromFolder, fromZip, read } from "./sources";
 
 interface Lock {
-  info: Layout["release"];
   packages: Record<string, { file_name: string; imports: string[]; depends: string[] }>;
 }
 
@@ -44,12 +43,12 @@ export async function pack(here: string, ownCode: Bytes, wheels: string, package
   await step("snapshot", [warmUp, ...beneath.flat()], async () => {
     const third = [standardLibrary(), ...ALWAYS_LOADED.map(wheel), fromFolder(packages, SITE_PACKAGES)];
     const files = new Map([...third.flatMap((part) => [...part]), ...beneath]);
-    const assets = await makeSnapshot(wasm, lock.info, files, warmUp);
+    const assets = await makeSnapshot(wasm, files, warmUp);
     assets.set("boot/pyodide.js", read(pyodide("pyodide.asm.js")));
     return assets.set("boot/pyodide.wasm", read(pyodide("pyodide.asm.wasm")));
   });
   await step("glue", [compile, ...glue.flat()], async () => {
-    const { pyodide } = await Interpreter.fresh(wasm, lock.info, new Map([...standardLibrary(), ...glue]));
+    const { pyodide } = await Interpreter.fresh(wasm, new Map([...standardLibrary(), ...glue]));
     const compiled = JSON.parse(pyodide.runPython(compile) as string) as string[];
     const bytecode = compiled.map((path) => [path, pyodide.FS.readFile(path) as Bytes] as const);
     return new Map([["boot/glue.pack", writeArchive(new Map([...glue, ...bytecode]))]]);

@@ -2,7 +2,7 @@
 
 import { type Bytes, type Files, writeArchive } from "../js/archive";
 import type { Emscripten } from "../js/emscripten";
-import { Interpreter, type Layout } from "../js/interpreter";
+import { Interpreter } from "../js/interpreter";
 import { withoutData } from "./wasm";
 
 const EMPTY = new Uint8Array();
@@ -10,17 +10,16 @@ const EMPTY = new Uint8Array();
 /** Gives assets by name. */
 export async function makeSnapshot(
   wasm: WebAssembly.Module,
-  release: Layout["release"],
   files: Files,
   warmUp: string,
 ): Promise<Files> {
-  const { module, libraries, pyodide } = await Interpreter.fresh(wasm, release, files);
+  const { module, libraries, pyodide } = await Interpreter.fresh(wasm, files);
   const imported = JSON.parse(pyodide.runPython(warmUp, { globals: pyodide.runPython("{}") }) as string) as string[];
   zeroFreeMemory(module);
   const memory = module.API.makeSnapshot();
-  const layout: Layout = { release, linkage: libraries.describe() };
+  const linkage = libraries.describe();
 
-  const linked: Files = new Map(layout.linkage.placements.map(({ path }) => [path, withoutData(files.get(path)!)]));
+  const linked: Files = new Map(linkage.placements.map(({ path }) => [path, withoutData(files.get(path)!)]));
   const rest = new Map(files);
   for (const path of [...imported, ...linked.keys()]) {
     // An empty `__init__.py` keeps its folder a package, and an empty library can still be opened.
@@ -28,7 +27,7 @@ export async function makeSnapshot(
     else rest.delete(path);
   }
   return new Map<string, Bytes>([
-    ["boot/layout.json", new TextEncoder().encode(JSON.stringify(layout))],
+    ["boot/linkage.json", new TextEncoder().encode(JSON.stringify(linkage))],
     ["boot/memory.bin", memory],
     ["boot/libraries.pack", writeArchive(linked)],
     ["boot/files.pack", writeArchive(rest)],

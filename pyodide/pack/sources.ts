@@ -12,7 +12,7 @@ const UNUSED = [
   /\/(tests|__pycache__)\//,
   /\.dist-info\/(RECORD|WHEEL|INSTALLER|REQUESTED|direct_url\.json)$/,
   /site-packages\/google\/(api|cloud|gapic|logging|longrunning|type)\//,
-  /site-packages\/numpy\/(f2py|_pyinstaller|distutils)\//,
+  /site-packages\/numpy\/(_pyinstaller|distutils)\//,
   /site-packages\/pyarrow\/(include|src|_orc|_substrait)\b/,
   /site-packages\/pyspark\/(ml|mllib|pandas|pipelines|streaming)\//,
 ];

@@ -37,7 +37,18 @@ def run(cell: dict[str, str]) -> None:
             _run_python(source, filename, variables)
     finally:
         display.show_figures()
-    if (not is_script or os.environ.get("KINDLING_ADVICE") == "1") and (findings := insight.end_cell()):
+    if not is_script or os.environ.get("KINDLING_ADVICE") == "1":
+        _advise()
+
+
+def _advise() -> None:
+    try:
+        findings = insight.end_cell()
+    except Exception as error:
+        # The cell itself went well, and must not look as if it had failed.
+        print(f"Kindling could not review this cell: {error!r}", file=sys.stderr)
+        return
+    if findings:
         page.show("Json", {"kind": "advice", "value": findings})
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import grpc
 from google.rpc import status_pb2
 from kindling import insight
-from pyodide.ffi import run_sync
+from pyodide.ffi import run_sync, to_js
 
 from kindling_runtime import page
 
@@ -78,8 +78,7 @@ class Channel(grpc.Channel):
         return send(method, request)
 
     def call_engine(self, method: str, request: Any) -> list[bytes]:
-        encoded = request.SerializeToString()
-        call = self.enter(page.host.submit, method, encoded)
+        call = self.enter(page.host.submit, method, to_js(request.SerializeToString()))
         try:
             reply = self.finish(call)
         except BaseException:
@@ -117,7 +116,7 @@ class Channel(grpc.Channel):
     def call_remote(self, method: str, request: Any) -> list[bytes]:
         if not page.can_wait():
             raise OSError("A remote Spark needs a browser with JSPI, such as a current Chrome or Firefox.")
-        body = memoryview(page.wait(page.host.callRemote(method, request.SerializeToString())).to_bytes())
+        body = memoryview(page.wait(page.host.callRemote(method, to_js(request.SerializeToString()))).to_bytes())
         responses = []
         while body:
             end = FRAME_HEADER + int.from_bytes(body[1:FRAME_HEADER])

@@ -36,7 +36,7 @@ def install(module: str) -> bool:
         return False
     try:
         page.require_waiting(module)
-        page.wait(page.host.packages.install(module))
+        page.wait(page.host.install(module))
     except OSError as error:
         raise ImportError(str(error), name=module) from None
     return True

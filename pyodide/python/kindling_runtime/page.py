@@ -58,9 +58,9 @@ def can_wait() -> bool:
 
 
 def wait(work: Any) -> Any:
-    """Suspends Python until a promise settles or Stop is pressed."""
+    """Suspends Python until one of the host's promises settles, which Stop makes it do."""
     try:
-        result = run_sync(host.unlessStopped(work))
+        result = run_sync(work)
     except JsException as error:
         raise OSError(error.message) from None  # type: ignore[attr-defined]
     raise_if_stopped()
@@ -70,7 +70,7 @@ def wait(work: Any) -> Any:
 def fetch(address: str) -> None:
     """Brings in a sample file or a URL."""
     require_waiting(address)
-    wait(host.workspace.fetch(address))
+    wait(host.fetch(address))
 
 
 def require_waiting(need: str) -> None:

@@ -3,7 +3,9 @@
 use gloo_events::EventListener;
 use kindling_protocol::{FromSandbox, ToSandbox, decode, encode};
 use wasm_bindgen::prelude::*;
-use web_sys::{HtmlIFrameElement, MessageEvent};
+use web_sys::{Blob, HtmlIFrameElement, MessageEvent, RequestInit, Url, Window};
+
+use crate::fetch::{describe, resolve, send};
 
 /// Dropping it ends the frame and its workers.
 pub struct Frame {
@@ -20,7 +22,6 @@ impl Frame {
         element.set_attribute("sandbox", "allow-scripts")?;
         element.set_title("Kindling's sandbox");
         element.set_hidden(true);
-        element.set_src(url);
         let sender = element.clone();
         let listener = EventListener::new(&window, "message", move |event| {
             let event: &MessageEvent = event.unchecked_ref();
@@ -31,6 +32,11 @@ impl Frame {
                 on_message(message);
             }
         });
+        if is_served_by_service_worker(&window, url) {
+            load_from_blob(element.clone(), url.to_owned());
+        } else {
+            element.set_src(url);
+        }
         // Outside the body, which a page's framework may own and clear.
         document.document_element().ok_or("no document")?.append_child(&element)?;
         Ok(Frame { element, _listener: listener })
@@ -44,8 +50,24 @@ impl Frame {
     }
 }
 
+fn is_served_by_service_worker(window: &Window, url: &str) -> bool {
+    let workers = window.navigator().service_worker();
+    let script = (!workers.is_undefined()).then(|| workers.controller()).flatten().map(|worker| worker.script_url());
+    script.is_some_and(|script| script.rsplit_once('/').is_some_and(|(folder, _)| url.starts_with(folder)))
+}
+
+/// A service worker does not serve a sandboxed frame, so offline the page must fetch the frame's document for it.
+fn load_from_blob(element: HtmlIFrameElement, url: String) {
+    wasm_bindgen_futures::spawn_local(async move {
+        let read = async { resolve::<Blob>(send(&url, &RequestInit::new()).await?.blob().map_err(describe)?).await };
+        let copy = read.await.ok().and_then(|document| Url::create_object_url_with_blob(&document).ok());
+        element.set_src(&copy.unwrap_or(url));
+    });
+}
+
 impl Drop for Frame {
     fn drop(&mut self) {
+        Url::revoke_object_url(&self.element.src()).ok();
         self.element.remove();
     }
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::{LocalBoxFuture, Shared};
-use gloo_timers::callback::Timeout;
+use gloo_timers::callback::{Interval, Timeout};
 use kindling_protocol::{Blob, CellError, FileChange, FromSandbox, Request, Resource, Settings, ToSandbox};
 use wasm_bindgen_futures::spawn_local;
 
@@ -19,6 +19,9 @@ use crate::{Consent, Event, Status};
 /// How long code may ignore Stop before it loses its variables.
 const STOP_GRACE_MS: u32 = 3_000;
 const FRAME_TIMEOUT_MS: u32 = 60_000;
+const PING_EVERY_MS: u32 = 1_000;
+/// A count, not a time, so that a machine that slept loses nothing.
+const PINGS_UNANSWERED_LIMIT: u32 = 20;
 /// Assets that start-up always needs.
 const BOOT_ASSETS: &str = "boot/";
 /// The download's part of the progress bar.
@@ -51,6 +54,8 @@ struct Life {
     percent_shown: Option<u32>,
     running: Option<Pending>,
     deadline: Option<Timeout>,
+    pings_unanswered: u32,
+    _pinger: Interval,
 }
 
 #[derive(Default)]
@@ -178,6 +183,7 @@ impl Supervisor {
             Ok(frame) => Rc::new(frame),
             Err(error) => return self.fail(fetch::describe(error)),
         };
+        let this = Rc::downgrade(self);
         let silent = "Kindling's sandbox did not load. Check the connection and run again.";
         self.state.borrow_mut().life = Some(Life {
             frame,
@@ -187,8 +193,25 @@ impl Supervisor {
             percent_shown: None,
             running: None,
             deadline: Some(self.after(FRAME_TIMEOUT_MS, |this| this.fail(silent.into()))),
+            pings_unanswered: 0,
+            _pinger: Interval::new(PING_EVERY_MS, move || this.upgrade().map_or((), |this| this.ping())),
         });
         spawn_local(self.assets().map(drop));
+    }
+
+    /// A browser that ends the frame's process, for want of memory, tells the page nothing.
+    fn ping(self: &Rc<Self>) {
+        let is_dead = self.with_life(|life| {
+            if life.greeted {
+                life.frame.send(&ToSandbox::Ping);
+                life.pings_unanswered += 1;
+            }
+            life.pings_unanswered > PINGS_UNANSWERED_LIMIT
+        });
+        if is_dead == Some(true) {
+            let cause = "The browser ended Python, most likely for want of memory. Work on less data at once.";
+            self.receive(FromSandbox::Crashed(cause.into()));
+        }
     }
 
     fn relaunch(self: &Rc<Self>, cause: CellError) {
@@ -230,6 +253,7 @@ impl Supervisor {
         let cell = self.with_life(|life| life.running.as_ref().and_then(Pending::cell)).flatten();
         match (message, cell) {
             (FromSandbox::Hello, _) if !greeted => self.greet(),
+            (FromSandbox::Pong, _) => drop(self.with_life(|life| life.pings_unanswered = 0)),
             (FromSandbox::Starting { step, done }, _) if !ready => {
                 self.with_life(|life| (life.step, life.percent_shown) = ((step, done.clamp(0.0, 1.0)), None));
                 self.show_progress();

@@ -13,7 +13,7 @@ pub struct Settings {
     pub executors: u32,
     /// Spark settings that every new session starts with.
     pub spark: BTreeMap<String, String>,
-    /// Python's environment, in the driver and the executors. `TZ` is the time zone of Python and of Spark.
+    /// Python's environment, in the driver and the executors. Python's local time is always UTC.
     pub environment: BTreeMap<String, String>,
     /// Whether to use stack switching where the browser has it. Without it, the driver runs every task.
     pub jspi: bool,
@@ -27,7 +27,7 @@ impl Default for Settings {
         Settings {
             executors: 2,
             spark: [pair("spark.default.parallelism", "2"), pair("spark.sql.shuffle.partitions", "4")].into(),
-            environment: [pair("TZ", "UTC")].into(),
+            environment: BTreeMap::new(),
             jspi: true,
             remote: None,
         }
@@ -44,6 +44,8 @@ pub enum ToSandbox {
     /// The next is sent only after this one's [`FromSandbox::Reply`].
     Request(Request),
     Stop,
+    /// Answered with [`FromSandbox::Pong`], unless the browser has ended the frame's process.
+    Ping,
     Files(Vec<FileChange>),
     SetExecutors(u32),
     Fetched {
@@ -82,6 +84,7 @@ pub enum Request {
 pub enum FromSandbox {
     /// The frame is listening.
     Hello,
+    Pong,
     /// A step of start-up has begun, when this share of the work after downloading is done.
     Starting {
         step: String,

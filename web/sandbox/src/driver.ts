@@ -1,6 +1,6 @@
 /** The driver: Python with the user's code, beside the engine that plans it. Python calls this class as `host`. */
 
-import type { PyBuffer, PyCallable, PyProxy } from "pyodide/ffi";
+import type { PyCallable, PyProxy } from "pyodide/ffi";
 
 import type { Bytes } from "../../../pyodide/js/archive";
 import type { Packages } from "../../../pyodide/js/packages";
@@ -103,8 +103,8 @@ export class Driver {
     toPage(JSON.parse(message));
   }
 
-  submit(method: string, request: PyBuffer): number {
-    return guarded(() => this.engine.submit(method, request.toJs() as Uint8Array));
+  submit(method: string, request: Bytes): number {
+    return guarded(() => this.engine.submit(method, request));
   }
 
   /** Does all that the driver can do for the call. Nothing is returned while it waits for executors. */
@@ -142,7 +142,7 @@ export class Driver {
   }
 
   /** Resolves as `work` does, or to nothing when Stop is pressed. */
-  unlessStopped(work: Promise<unknown>): Promise<unknown> {
+  private unlessStopped(work: Promise<unknown>): Promise<unknown> {
     this.printer.flush();
     return new Promise((resolve, reject) => {
       this.wake = () => this.stop.wasPressed && resolve(undefined);
@@ -150,13 +150,21 @@ export class Driver {
     });
   }
 
-  sleep(milliseconds: number): Promise<void> {
-    return new Promise((resolve) => setTimeout(resolve, milliseconds));
+  sleep(milliseconds: number): Promise<unknown> {
+    return this.unlessStopped(new Promise((resolve) => setTimeout(resolve, milliseconds)));
   }
 
-  async callRemote(method: string, request: PyBuffer): Promise<ArrayBuffer> {
-    const Remote = { method, request: new Blob([request.toJs() as Bytes]) };
-    return (await need("resource", { Remote })).arrayBuffer();
+  fetch(address: string): Promise<unknown> {
+    return this.unlessStopped(this.workspace.fetch(address));
+  }
+
+  install(module: string): Promise<unknown> {
+    return this.unlessStopped(this.packages.install(module));
+  }
+
+  callRemote(method: string, request: Bytes): Promise<unknown> {
+    const Remote = { method, request: new Blob([request]) };
+    return this.unlessStopped(need("resource", { Remote }).then((body) => body.arrayBuffer()));
   }
 
   /** Takes the paths and modules that code is about to need. A failure is left for that code to meet. */

@@ -1,7 +1,8 @@
 /** Starts a worker's Python from the snapshot. */
 
 import { readArchive } from "../../../pyodide/js/archive";
-import { Interpreter, type Layout } from "../../../pyodide/js/interpreter";
+import { Interpreter } from "../../../pyodide/js/interpreter";
+import type { Linkage } from "../../../pyodide/js/libraries";
 import { type PackageIndex, Packages } from "../../../pyodide/js/packages";
 import { scriptUrl } from "./calls";
 import { explainFatal } from "./engine";
@@ -21,20 +22,20 @@ export async function startPython(
   onUnpacked: () => void = () => undefined,
 ): Promise<Python> {
   const json = async <T>(name: string) => (await (await asset(name)).json()) as T;
-  const [libraries, memory, wasm, files, glue, layout, index, script] = await Promise.all([
+  const [libraries, memory, wasm, files, glue, linkage, index, script] = await Promise.all([
     need("modules", "boot/libraries.pack"),
     assetBytes("boot/memory.bin"),
     need("module", "boot/pyodide.wasm"),
     assetBytes("boot/files.pack").then(readArchive),
     assetBytes("boot/glue.pack").then(readArchive),
-    json<Layout>("boot/layout.json"),
+    json<Linkage>("boot/linkage.json"),
     json<PackageIndex>("boot/packages.json"),
     need("resource", { Asset: "boot/pyodide.js" }).then(scriptUrl),
   ]);
   onUnpacked();
   importScripts(script);
-  const snapshot = { memory, libraries, linkage: layout.linkage };
-  const interpreter = await Interpreter.restore(wasm, layout.release, new Map([...files, ...glue]), snapshot);
+  const snapshot = { memory, libraries, linkage };
+  const interpreter = await Interpreter.restore(wasm, new Map([...files, ...glue]), snapshot);
   interpreter.module.API.on_fatal = (error) => crash(explainFatal("Python", error));
 
   const writer = (stream: Stream) => {
