@@ -122,6 +122,7 @@ function instantiate(
       locateFile: (path: string) => path,
       instantiateWasm(imports: WebAssembly.Imports, done: (...parts: object[]) => void) {
         useUniversalTime(imports.env!);
+        if (config._makeSnapshot) claimStackSwitching(imports.env!);
         WebAssembly.instantiate(wasm, imports).then((instance) => done(instance, wasm), reject);
         return {};
       },
@@ -133,6 +134,18 @@ function instantiate(
 function useUniversalTime(imports: WebAssembly.ModuleImports): void {
   imports._localtime_js = imports._gmtime_js!;
   imports._mktime_js = imports._timegm_js!;
+}
+
+/**
+ * Pyodide leaves `run_sync` out for good if the snapshot's maker has no JSPI. It asks in the only inline script of
+ * its own that answers with a boolean.
+ */
+function claimStackSwitching(imports: WebAssembly.ModuleImports): void {
+  const runScript = imports.emscripten_asm_const_int as (...pointers: number[]) => unknown;
+  imports.emscripten_asm_const_int = (...pointers: number[]) => {
+    const answer = runScript(...pointers);
+    return answer === false ? true : answer;
+  };
 }
 
 function writeFiles({ FS }: Emscripten, files: Files): void {
