@@ -209,7 +209,7 @@ pub enum JoinKind {
     FullOuter,
     LeftSemi,
     LeftAnti,
-    /// `NOT IN` on one key: an anti join in which a null on either side counts as a match.
+    /// Physical only. `NOT IN` on one key: an anti join in which a null on either side counts as a match.
     NullAwareAnti,
     /// The left columns and a mark that is true where a row matched, and otherwise false.
     Existence,
