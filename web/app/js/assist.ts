@@ -4,7 +4,7 @@ import type { CompletionContext, CompletionResult } from "@codemirror/autocomple
 import { syntaxTree } from "@codemirror/language";
 import { EditorState, type Extension, StateEffect, StateField } from "@codemirror/state";
 import { EditorView, type Tooltip, hoverTooltip, keymap, showTooltip } from "@codemirror/view";
-import type { Language } from "./languages.ts";
+import type { Language } from "./languages";
 
 interface Answers {
   complete: { prefix: string; options: { label: string; kind: string; detail: string }[] };

@@ -7,8 +7,8 @@ import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { highlightSelectionMatches, searchKeymap } from "@codemirror/search";
 import { Annotation, Compartment, EditorState, type Extension, Prec } from "@codemirror/state";
 import { EditorView, drawSelection, keymap, lineNumbers, placeholder } from "@codemirror/view";
-import { type Ask, assistance } from "./assist.ts";
-import { type Language, highlighter, languages } from "./languages.ts";
+import { type Ask, assistance } from "./assist";
+import { type Language, highlighter, languages } from "./languages";
 
 interface Mark {
   line: number;

@@ -1,7 +1,7 @@
 // Starts the playground on its own pages, and offers `mountExample` to other sites' pages.
 
 import init, { mount_example, mount_page } from "../../../build/app/app.js";
-import { keepOffline } from "./offline.ts";
+import { keepOffline } from "./offline";
 
 export interface Example {
   code: string;

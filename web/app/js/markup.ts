@@ -2,7 +2,7 @@
 // whose Content Security Policy is not ours, so this alone must be enough.
 
 import DOMPurify from "dompurify";
-import { showCode } from "./languages.ts";
+import { showCode } from "./languages";
 
 const TAGS = `a abbr b blockquote br caption code col colgroup dd del details div dl dt em figcaption figure h1 h2 h3 h4 h5 h6
   hr i img ins kbd li mark ol p pre s samp small span strong sub summary sup table tbody td tfoot th thead tr u ul #text`;
