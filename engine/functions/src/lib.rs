@@ -17,6 +17,7 @@ pub mod order;
 mod properties;
 pub mod random;
 mod scalar;
+mod sketch;
 pub mod table;
 pub mod window;
 

@@ -187,7 +187,7 @@ pub struct Join {
     /// Equalities, which the planner takes out of `condition`.
     pub keys: Vec<JoinKey>,
     pub condition: Option<Expr>,
-    /// `None` until planned.
+    /// `None` until planned, unless the optimiser has a reason to choose.
     pub strategy: Option<JoinStrategy>,
     /// For the left and the right input. The optimiser moves them here from `Hint` nodes.
     pub hints: [Option<JoinHint>; 2],

@@ -23,6 +23,7 @@ const FAMILIES: &[(&str, fn() -> Vec<Function>)] = &[
     ("Mathematics", crate::scalar::math::functions),
     ("Bits", crate::scalar::math::bitwise),
     ("Aggregates", crate::aggregate::functions),
+    ("Sketches", crate::sketch::functions),
     ("Windows", crate::window::functions),
 ];
 

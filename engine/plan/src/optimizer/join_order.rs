@@ -2,10 +2,13 @@
 
 use std::convert::Infallible;
 
+use itertools::Itertools;
 use kindling_functions::{ColumnId, Expr};
 use rustc_hash::FxHashMap;
 
-use crate::scalar::conjuncts;
+use super::join_cost;
+use crate::estimate::Estimate;
+use crate::scalar::{conjuncts, ids, reads_any};
 use crate::walk::walk;
 use crate::{JoinKind, Operator, Plan};
 
@@ -25,6 +28,7 @@ pub(super) fn reorder(plan: &Plan) -> Plan {
         (plan.clone(), false),
         |(node, in_run)| {
             let node = if in_run { node } else { Run::of(&node).and_then(|run| run.reordered(&node)).unwrap_or(node) };
+            let node = semi_join_first(&node).unwrap_or(node);
             let continues = is_link(&node);
             let below = node.inputs.iter().map(|input| (input.clone(), continues && is_link(input))).collect();
             Ok((node, below))
@@ -49,6 +53,19 @@ fn is_link(node: &Plan) -> bool {
         }
         _ => false,
     }
+}
+
+/// Moves a semi join that drops most rows of one measured table below that table's other joins.
+fn semi_join_first(node: &Plan) -> Option<Plan> {
+    let (Operator::Join(semi), [left, right]) = (&node.op, &node.inputs[..]) else { return None };
+    let condition = semi.condition.as_ref().filter(|condition| semi.kind == JoinKind::LeftSemi && condition.is_deterministic())?;
+    let mut run = Run::of(left)?;
+    let table = run.tables.iter_mut().filter(|table| reads_any(condition, &ids(&table.output))).exactly_one().ok()?;
+    if 2.0 * Estimate::of(right)?.rows > Estimate::of(table)?.rows {
+        return None;
+    }
+    *table = table.clone().join(right.clone(), semi.clone(), None);
+    Some(join_cost::cheapest(&run.tables, &run.conditions)?.exactly(&node.output))
 }
 
 impl Run {
@@ -80,7 +97,7 @@ impl Run {
 
     /// Without measurements, as in Spark: the next table is the first that a condition ties to those joined so far.
     fn reordered(mut self, root: &Plan) -> Option<Plan> {
-        if let Some(cheapest) = super::join_cost::cheapest(&self.tables, &self.conditions) {
+        if let Some(cheapest) = join_cost::cheapest(&self.tables, &self.conditions) {
             return Some(cheapest.exactly(&root.output));
         }
         if !self.has_product {

@@ -14,6 +14,7 @@ mod local;
 mod prepare;
 mod projections;
 mod python;
+mod reduction;
 mod simplify;
 mod subqueries;
 mod tidy;
@@ -38,5 +39,5 @@ pub fn optimize(analyzed: &Plan, conf: &SqlConf) -> Result<Plan> {
     plan = tidy::tidy(&columns::prune(&plan), conf)?;
     plan = limits::push_down(&python::extract(&plan)?);
     plan = tidy::tidy(&columns::prune(&plan), conf)?;
-    Ok(fields::prune(&plan).exactly(&analyzed.output))
+    Ok(reduction::add_runtime_filters(&fields::prune(&plan), conf).exactly(&analyzed.output))
 }

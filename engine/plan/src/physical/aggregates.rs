@@ -71,5 +71,5 @@ fn group(keys: &[Expr], aggregates: Vec<Expr>, output: &[Attribute], mut input: 
 }
 
 fn has_partial_form(aggregate: &Expr) -> bool {
-    matches!(&aggregate.op, Op::Aggregate(call) if !call.distinct && call.order.is_empty())
+    matches!(&aggregate.op, Op::Aggregate(call) if !call.distinct)
 }

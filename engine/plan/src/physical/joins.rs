@@ -21,7 +21,7 @@ pub(super) fn plan(
     let mut join = null_aware(node, logical).unwrap_or_else(|| with_keys(node, logical));
     let measured = measured_sizes(node, weights);
     let sizes = measured.unwrap_or([weights[0].bytes, weights[1].bytes]);
-    let strategy = choose(&join, sizes, measured.is_some(), conf);
+    let strategy = join.strategy.unwrap_or_else(|| choose(&join, sizes, measured.is_some(), conf));
     if matches!(strategy, JoinStrategy::Cartesian) {
         join = logical.clone();
     }
@@ -61,7 +61,7 @@ pub(super) fn plan(
 const MAX_SPREADS: usize = 8;
 
 /// Takes the equalities between the two sides out of the condition.
-fn with_keys(node: &Plan, join: &Join) -> Join {
+pub(crate) fn with_keys(node: &Plan, join: &Join) -> Join {
     let (left, right) = (ids(&node.inputs[0].output), ids(&node.inputs[1].output));
     let as_key = |part: &Expr| {
         let (name @ ("=" | "<=>"), [a, b]) = part.as_call()? else { return None };
@@ -84,6 +84,10 @@ fn null_aware(node: &Plan, join: &Join) -> Option<Join> {
     (matches!(&join.keys[..], [key] if !key.null_safe) && join.condition.is_none()).then_some(join)
 }
 
+pub(crate) fn broadcast_threshold(conf: &SqlConf) -> f64 {
+    conf.bytes("spark.sql.autoBroadcastJoinThreshold", 10 << 20) as f64
+}
+
 fn measured_sizes(node: &Plan, weights: &[Weight]) -> Option<[f64; 2]> {
     let sides = [weights[0].measured.as_ref()?, weights[1].measured.as_ref()?];
     let bytes = |side: usize| sides[side].rows * crate::size::row_size(&node.inputs[side].output);
@@ -91,7 +95,7 @@ fn measured_sizes(node: &Plan, weights: &[Weight]) -> Option<[f64; 2]> {
 }
 
 fn choose(join: &Join, sizes: [f64; 2], measured: bool, conf: &SqlConf) -> JoinStrategy {
-    let threshold = conf.bytes("spark.sql.autoBroadcastJoinThreshold", 10 << 20) as f64;
+    let threshold = broadcast_threshold(conf);
     // Of the sides that pass, the smaller; the right one if they are equal.
     let smaller = |passes: &dyn Fn(usize) -> bool| {
         let side = [1, 0].into_iter().filter(|side| passes(*side)).min_by(|a, b| sizes[*a].total_cmp(&sizes[*b]));

@@ -8,6 +8,7 @@ mod scans;
 use kindling_functions::{Expr, Op, SortKey, SortOrder};
 use kindling_types::{DataType, Error, Result, SqlConf};
 
+pub(crate) use self::joins::{broadcast_threshold, with_keys};
 use self::layout::Planned;
 use crate::estimate::Estimate;
 use crate::{LimitScope, Operator, Partitioning, Plan, size};
