@@ -7,10 +7,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 
-from kindling_cli.commands import build, check, new, run, serve
+from kindling_cli.commands import build, check, inspect, new, run, serve
 from kindling_cli.errors import Failure
 
-COMMANDS = [serve, run, new, build, check]
+COMMANDS = [serve, run, inspect, new, build, check]
 
 
 def main() -> int:
