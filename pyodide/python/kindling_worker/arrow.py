@@ -1,6 +1,5 @@
 """Functions whose data crosses as Arrow batches."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +12,8 @@ from kindling_worker.messages import Message
 from kindling_worker.meter import CONVERT_IN, SERIALIZE
 
 ROWS_PER_MESSAGE = 10_000
-BATCHES_PER_MESSAGE = 1_000
+# A batch counts as this many rows at least.
+LEAST_WEIGHT = 10
 
 Received = tuple[dict[str, Any], list[pa.RecordBatch]]
 
@@ -40,19 +40,21 @@ def _read(job: Job, message: Message) -> Received:
 
 def _write(job: Job, results: Iterator[pa.RecordBatch], gather: bool) -> Iterator[Message]:
     """Each message is an Arrow stream. A batch is written at once, as the function may reuse its buffers."""
-    for schema, run_of_batches in itertools.groupby(results, lambda batch: batch.schema):
-        for first in run_of_batches:
-            job.meter.enter(SERIALIZE)
-            sink, rows = pa.BufferOutputStream(), 0
-            with pa.ipc.new_stream(sink, schema) as writer:
-                more = itertools.islice(run_of_batches, BATCHES_PER_MESSAGE if gather else 0)
-                for batch in itertools.chain([first], more):
-                    job.meter.enter(SERIALIZE)
-                    writer.write_batch(batch)
-                    job.meter.enter(CONVERT_IN)
-                    if (rows := rows + batch.num_rows) >= ROWS_PER_MESSAGE:
-                        break
-            yield Message({}, [sink.getvalue()])
+    batch = next(results, None)
+    while batch is not None:
+        job.meter.enter(SERIALIZE)
+        sink, schema, room = pa.BufferOutputStream(), batch.schema, ROWS_PER_MESSAGE if gather else 0
+        with pa.ipc.new_stream(sink, schema) as writer:
+            while batch is not None and batch.schema == schema:
+                job.meter.enter(SERIALIZE)
+                writer.write_batch(batch)
+                room -= max(batch.num_rows, LEAST_WEIGHT)
+                job.meter.enter(CONVERT_IN)
+                batch = next(results, None) if room > 0 else None
+        job.meter.enter(SERIALIZE)
+        yield Message({}, [sink.getvalue()])
+        if room <= 0:
+            batch = next(results, None)
 
 
 # pyarrow imports pandas on its first conversion. That is start-up, not the first function's time.

@@ -15,7 +15,7 @@ use arrow::row::{RowConverter, Rows, SortField};
 use kindling_functions::SortOrder;
 use kindling_types::Result;
 
-pub(crate) use self::runs::{run_bounds, whole_runs};
+pub(crate) use self::runs::{comparable, run_bounds, whole_runs};
 pub(crate) use self::sort::sorted_rows;
 pub(crate) use self::table::{KeyTable, MISSING};
 

@@ -17,7 +17,7 @@ pub(crate) struct Runs {
     _memory: Reservation,
 }
 
-fn comparable(keys: &[ArrayRef]) -> Result<Comparable> {
+pub(crate) fn comparable(keys: &[ArrayRef]) -> Result<Comparable> {
     Comparable::new(keys, &vec![SortOrder::ASCENDING; keys.len()])
 }
 

@@ -38,6 +38,7 @@ pub(super) fn window(exprs: &[Expr], step: &Step, input: Input, context: &Contex
             columns.push(input.evaluate()?);
         }
         let largest = runs.bounds.windows(2).map(|run| run[1] - run[0]).max();
+        context.count("groups", layout.partitions.len() as u64 - 1);
         context.count("largest group", largest.unwrap_or(0).into());
         new_batch(&schema, columns, runs.batch.num_rows())
     });

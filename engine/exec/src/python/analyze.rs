@@ -48,7 +48,8 @@ pub fn analyze_udtf(
     arguments: &[UdtfArgument],
     conf: &SqlConf,
 ) -> Result<UdtfAnalysis> {
-    let reply = Reply::decode(python.start(&request(function, arguments, conf)?, Box::new(|| signal("end")))?.receive()?)?;
+    let reply =
+        Reply::decode(python.start(&request(function, arguments, conf)?, Box::new(|| signal("end")))?.receive()?)?;
     let (answer, pickled) = match (reply.kind, reply.parts.as_slice()) {
         (ReplyKind::Data, [answer, pickled]) => (answer, pickled.clone()),
         (ReplyKind::Cancelled, _) => return Err(Error::Cancelled),

@@ -26,10 +26,15 @@ impl Encoder {
     pub fn new(fields: &[Field], as_struct: bool, conf: &SqlConf) -> Result<Encoder> {
         let whole = [Field::new("struct", DataType::structure(fields.iter().cloned()), true)];
         let fields = if as_struct { &whole } else { fields };
-        let repeats_a_name = |part: &DataType| matches!(part, DataType::Struct(x) if !x.iter().map(|x| &x.name).all_unique());
+        let repeats_a_name =
+            |part: &DataType| matches!(part, DataType::Struct(x) if !x.iter().map(|x| &x.name).all_unique());
         if let Some(field) = fields.iter().find(|field| field.data_type.contains(&repeats_a_name)) {
             let message = format!("Arrow does not allow repeated field names, as in {}.", field.data_type);
-            return Err(Error::spark(Exception::UnsupportedOperation, "DUPLICATED_FIELD_NAME_IN_ARROW_STRUCT", message));
+            return Err(Error::spark(
+                Exception::UnsupportedOperation,
+                "DUPLICATED_FIELD_NAME_IN_ARROW_STRUCT",
+                message,
+            ));
         }
         Ok(Encoder { schema: wire_schema(fields, &conf.time_zone), as_struct })
     }
@@ -38,7 +43,8 @@ impl Encoder {
         if self.as_struct {
             columns = vec![Arc::new(StructArray::from(unnamed_batch(columns, rows)?))];
         }
-        let columns = columns.iter().zip(self.schema.fields()).map(|(column, field)| conform(column, field.data_type()));
+        let columns =
+            columns.iter().zip(self.schema.fields()).map(|(column, field)| conform(column, field.data_type()));
         let batch = new_batch(&self.schema, columns.collect::<Result<_>>()?, rows)?;
         let room = Vec::with_capacity(crate::batches::batch_bytes(&batch) as usize * 9 / 8 + 4096);
         let mut writer = StreamWriter::try_new(room, &self.schema)?;
@@ -88,7 +94,12 @@ fn to_engine_form(array: &ArrayRef, form: &A) -> Result<ArrayRef> {
         (A::LargeList(element), A::List(_)) => to_engine_form(&cast(&A::List(element.clone()))?, form)?,
         (A::List(_), A::List(element)) => {
             let (_, offsets, values, nulls) = array.as_list::<i32>().clone().into_parts();
-            Arc::new(ListArray::try_new(element.clone(), offsets, to_engine_form(&values, element.data_type())?, nulls)?)
+            Arc::new(ListArray::try_new(
+                element.clone(),
+                offsets,
+                to_engine_form(&values, element.data_type())?,
+                nulls,
+            )?)
         }
         (A::Map(..), A::Map(entry, _)) => {
             let (_, offsets, entries, nulls, _) = array.as_map().clone().into_parts();
@@ -96,7 +107,8 @@ fn to_engine_form(array: &ArrayRef, form: &A) -> Result<ArrayRef> {
             Arc::new(MapArray::try_new(entry.clone(), offsets, entries.as_struct().clone(), nulls, false)?)
         }
         (A::Struct(given), A::Struct(fields)) if given.len() < fields.len() => {
-            let message = format!("The function returned {} columns, but its schema has {}.", given.len(), fields.len());
+            let message =
+                format!("The function returned {} columns, but its schema has {}.", given.len(), fields.len());
             return Err(Error::spark(Exception::Spark, "", message));
         }
         (A::Struct(_), A::Struct(fields)) => {

@@ -1,8 +1,7 @@
-//! Describes an operator's calls to the worker, and evaluates their arguments.
+//! Describes an operator's calls to the worker.
 
-use arrow::array::{ArrayRef, RecordBatch};
 use bytes::Bytes;
-use kindling_functions::{Attribute, ColumnId, Evaluator, Expr, Op, PythonFunction, TaskContext};
+use kindling_functions::{Attribute, ColumnId, Expr, Op, PythonFunction};
 use kindling_types::{DataType, Error, Field, Result};
 use serde_json::{Map, Value as Json, json};
 
@@ -81,9 +80,11 @@ impl Setup {
         // Threads and 64-bit offsets change no result, and we have neither.
         settings["spark.sql.execution.pythonUDF.arrow.concurrency.level"] = "-1".into();
         settings["spark.sql.execution.arrow.useLargeVarTypes"] = "false".into();
-        let bounds: Vec<_> = self.bounded.iter().map(|&bounded| if bounded { "bounded" } else { "unbounded" }).collect();
+        let bounds: Vec<_> =
+            self.bounded.iter().map(|&bounded| if bounded { "bounded" } else { "unbounded" }).collect();
         settings["window_bound_types"] = bounds.join(",").into();
-        let attempt_id = (u64::from(task.stage) * crate::limits::PARTITIONS + u64::from(task.partition)) * MOST_ATTEMPTS;
+        let attempt_id =
+            (u64::from(task.stage) * crate::limits::PARTITIONS + u64::from(task.partition)) * MOST_ATTEMPTS;
         let header = json!({
             "eval_type": self.eval_type,
             "calls": self.calls,
@@ -105,7 +106,8 @@ impl Setup {
         self.names.extend(chain.iter().map(|function| function.name.clone()));
         let commands: Vec<_> = chain.iter().map(|function| self.add_part(&function.command)).collect();
         let offsets: Vec<_> = args.iter().map(|&offset| Json::from(offset)).chain(kwargs.values().cloned()).collect();
-        self.calls.push(json!({ "commands": commands, "args": args, "kwargs": kwargs, "offsets": offsets, "id": id.0 }));
+        self.calls
+            .push(json!({ "commands": commands, "args": args, "kwargs": kwargs, "offsets": offsets, "id": id.0 }));
     }
 
     fn add_argument(&mut self, argument: &Expr) -> usize {
@@ -127,19 +129,5 @@ pub fn function_of(call: &Expr) -> Result<&PythonFunction> {
     match &call.op {
         Op::Python(function) => Ok(function),
         _ => Err(Error::internal(format!("{call} shares an operator with Python functions"))),
-    }
-}
-
-/// Evaluates some expressions together.
-pub struct Columns(Vec<Evaluator>);
-
-impl Columns {
-    pub fn new(exprs: &[Expr], input: &[Attribute], context: &Context) -> Result<Columns> {
-        let task = TaskContext { conf: context.conf.clone(), partition: context.partition as _ };
-        exprs.iter().map(|expr| Evaluator::new(expr, input, &task)).collect::<Result<_>>().map(Columns)
-    }
-
-    pub fn of(&self, batch: &RecordBatch) -> Result<Vec<ArrayRef>> {
-        self.0.iter().map(|evaluator| evaluator.evaluate(batch)).collect()
     }
 }

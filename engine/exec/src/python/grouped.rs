@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, Int32Array, UInt32Array};
 use arrow::compute::take_arrays;
 use itertools::Itertools;
-use kindling_functions::{Attribute, Expr, FrameBound, Op, PythonFunction, WindowSpec};
+use kindling_functions::{Attribute, ColumnId, Expr, FrameBound, Op, PythonFunction};
 use kindling_plan::Grouped;
 use kindling_types::{DataType, Error, Field, Result};
 
@@ -59,7 +59,13 @@ fn field_of(column: &Expr) -> Field {
     Field::new(name, column.data_type.clone(), true)
 }
 
-pub fn aggregate(keys: &[Expr], calls: &[Expr], input: Input, output: &[Attribute], context: &Context) -> Result<Batches> {
+pub fn aggregate(
+    keys: &[Expr],
+    calls: &[Expr],
+    input: Input,
+    output: &[Attribute],
+    context: &Context,
+) -> Result<Batches> {
     let groups = Groups::read(input, keys, context)?;
     if groups.spans.is_empty() {
         return Ok(Box::new(std::iter::empty()));
@@ -72,13 +78,13 @@ pub fn aggregate(keys: &[Expr], calls: &[Expr], input: Input, output: &[Attribut
 }
 
 pub fn window(windows: &[Expr], input: Input, output: &[Attribute], context: &Context) -> Result<Batches> {
-    let keys = &windows[0].args[1..=spec_of(&windows[0])?.partition_keys];
+    let keys = window::parts(&windows[0])?.1;
     let groups = Groups::read(input, keys, context)?;
     if groups.spans.is_empty() {
         return Ok(Box::new(std::iter::empty()));
     }
     let calls = windows.iter().map(|window| {
-        let (call, spec) = (&window.args[0], spec_of(window)?);
+        let (call, spec) = (&window.args[0], window::parts(window)?.0);
         let eval_type = match function_of(call)?.eval_type {
             kind::PANDAS_AGGREGATE => kind::PANDAS_WINDOW,
             kind::ARROW_AGGREGATE => kind::ARROW_WINDOW,
@@ -92,10 +98,6 @@ pub fn window(windows: &[Expr], input: Input, output: &[Attribute], context: &Co
     Ok(sliced(new_batch(&schema_of(output), columns, groups.rows.num_rows())?))
 }
 
-fn spec_of(window: &Expr) -> Result<&WindowSpec> {
-    if let Op::Window(spec) = &window.op { Ok(spec) } else { Err(Error::internal("a window without a frame")) }
-}
-
 /// Where each row's frame starts and ends, counted from its group's first row.
 fn frames(window: &Expr, groups: &Groups, context: &Context) -> Result<[ArrayRef; 2]> {
     let sort_keys = context.evaluators(window::parts(window)?.2, &groups.columns)?;
@@ -103,7 +105,8 @@ fn frames(window: &Expr, groups: &Groups, context: &Context) -> Result<[ArrayRef
     let layout = window::layout(&groups.rows, partitions, &sort_keys)?;
     let frames = window::Frames::new(window, &groups.columns, context)?.of(&groups.rows, &layout)?;
     let firsts = groups.spans.iter().flat_map(|span| std::iter::repeat_n(span.start as u32, span.len()));
-    let bounds = frames.iter().zip(firsts).map(|(frame, first)| ((frame.start - first) as i32, (frame.end - first) as i32));
+    let bounds =
+        frames.iter().zip(firsts).map(|(frame, first)| ((frame.start - first) as i32, (frame.end - first) as i32));
     let bounds: [Vec<i32>; 2] = bounds.unzip::<_, _, Vec<_>, Vec<_>>().into();
     Ok(bounds.map(|bounds| Arc::new(Int32Array::from(bounds)) as ArrayRef))
 }
@@ -116,7 +119,8 @@ struct Call<'a> {
 
 /// A column for each call. Neighbours of one kind share a worker, unless each needs an iterator of its own.
 fn reduce(calls: &[Call], groups: &Groups, results: &[Attribute], context: &Context) -> Result<Vec<ArrayRef>> {
-    let takes_iterator = |call: &Call| matches!(call.eval_type, kind::PANDAS_AGGREGATE_ITERATOR | kind::ARROW_AGGREGATE_ITERATOR);
+    let takes_iterator =
+        |call: &Call| matches!(call.eval_type, kind::PANDAS_AGGREGATE_ITERATOR | kind::ARROW_AGGREGATE_ITERATOR);
     let mut reduced = Vec::new();
     for calls in calls.chunk_by(|a, b| a.eval_type == b.eval_type && !takes_iterator(a)) {
         let results = &results[reduced.len()..][..calls.len()];
@@ -125,7 +129,7 @@ fn reduce(calls: &[Call], groups: &Groups, results: &[Attribute], context: &Cont
         for (Call { call, frames, .. }, result) in calls.iter().zip(results) {
             let first = attributes.len();
             for bound in frames.iter().flatten() {
-                let id = kindling_functions::ColumnId(u32::MAX - attributes.len() as u32);
+                let id = ColumnId(u32::MAX - attributes.len() as u32);
                 attributes.push(Attribute { id, name: "bound".into(), data_type: DataType::Int, nullable: false });
                 columns.push(bound.clone());
             }
@@ -133,7 +137,7 @@ fn reduce(calls: &[Call], groups: &Groups, results: &[Attribute], context: &Cont
             setup.add_call(call, &attributes[first..].iter().map(Attribute::to_expr).collect_vec(), result.id)?;
         }
         let rows = unnamed_batch(columns, groups.rows.num_rows())?;
-        let columns = super::calls::Columns::new(&setup.arguments, &attributes, context)?.of(&rows)?;
+        let columns = context.evaluators(&setup.arguments, &attributes)?.evaluate(&rows)?;
         let side = Side { encoder: Encoder::new(&setup.input, false, &context.conf)?, columns, sizes: groups.sizes() };
         let (mut channel, mut pieces) = (groups::open(setup, vec![side], context)?, Vec::new());
         while let Some((piece, _)) = channel.receive(arrow_form::decode)? {

@@ -1,19 +1,18 @@
 //! Finds the groups of sorted input, and packs many of them into each message.
 
-use std::cmp::Ordering;
 use std::ops::Range;
 
-use arrow::array::{ArrayRef, RecordBatch, make_comparator};
-use arrow::compute::SortOptions;
+use arrow::array::{ArrayRef, RecordBatch};
 use itertools::{EitherOrBoth, Itertools};
 use kindling_functions::{Attribute, Expr};
 use kindling_types::{Error, Result};
 
 use super::arrow_form::Encoder;
-use super::calls::{Columns, Setup};
+use super::calls::Setup;
 use super::channel::{Channel, Outgoing};
 use super::rows::batch_rows;
 use crate::context::Reservation;
+use crate::keys::{comparable, run_bounds};
 use crate::{Context, Input};
 
 /// One partition of one input.
@@ -30,19 +29,16 @@ impl Groups {
     pub fn read(input: Input, keys: &[Expr], context: &Context) -> Result<Groups> {
         let columns = input.columns.to_vec();
         let (rows, memory) = input.gather(context)?;
-        let keys = Columns::new(keys, &columns, context)?.of(&rows)?;
-        let spans = match (keys.is_empty(), rows.num_rows()) {
-            (_, 0) => vec![],
-            (true, count) => std::iter::once(0..count).collect(),
-            (false, _) => arrow::compute::partition(&keys)?.ranges(),
-        };
+        let keys = context.evaluators(keys, &columns)?.evaluate(&rows)?;
+        let bounds = run_bounds(&keys, rows.num_rows())?;
+        let spans: Vec<_> = bounds.windows(2).map(|run| run[0] as usize..run[1] as usize).collect();
         context.count("groups", spans.len() as u64);
         context.count("largest group", spans.iter().map(Range::len).max().unwrap_or(0) as u64);
         Ok(Groups { columns, rows, keys, spans, _memory: memory })
     }
 
     pub fn evaluate(&self, exprs: &[Expr], context: &Context) -> Result<Vec<ArrayRef>> {
-        Columns::new(exprs, &self.columns, context)?.of(&self.rows)
+        context.evaluators(exprs, &self.columns)?.evaluate(&self.rows)
     }
 
     pub fn sizes(&self) -> Vec<usize> {
@@ -51,15 +47,11 @@ impl Groups {
 
     /// For each key of either side, in order, its rows on the left and on the right.
     pub fn paired_sizes(&self, right: &Groups) -> Result<[Vec<usize>; 2]> {
-        let comparators = self.keys.iter().zip(&right.keys).map(|(left, right)| {
-            make_comparator(left, right, SortOptions::default())
-                .map_err(|_| Error::unsupported("cogroup with keys of different types; cast them to one type"))
-        });
-        let comparators = comparators.collect::<Result<Vec<_>>>()?;
-        let pairs = self.spans.iter().merge_join_by(&right.spans, |left, right| {
-            let mut orders = comparators.iter().map(|compare| compare(left.start, right.start));
-            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-        });
+        if !self.keys.iter().map(|key| key.data_type()).eq(right.keys.iter().map(|key| key.data_type())) {
+            return Err(Error::unsupported("cogroup with keys of different types; cast them to one type"));
+        }
+        let keys = comparable(&self.keys)?.against(&comparable(&right.keys)?)?;
+        let pairs = self.spans.iter().merge_join_by(&right.spans, |left, right| keys.compare(left.start, right.start));
         let sizes = pairs.map(|pair: EitherOrBoth<_, _>| pair.map_any(Range::len, Range::len).or(0, 0));
         Ok(<[Vec<usize>; 2]>::from(sizes.unzip::<_, _, Vec<_>, Vec<_>>()))
     }

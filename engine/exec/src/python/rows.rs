@@ -8,7 +8,7 @@ use arrow::array::{ArrayRef, RecordBatch};
 use kindling_types::{DataType, Error, Result, SqlConf};
 
 use super::arrow_form::{Encoder, check_nulls};
-use super::calls::{Columns, Setup};
+use super::calls::Setup;
 use super::channel::{Channel, Outgoing};
 use super::kind;
 use super::pickle::{Converter, Object, Pickle, pickle_rows};
@@ -83,11 +83,11 @@ pub fn rebatched(batches: Batches, eval_type: i32, context: &Context) -> Batches
 /// Starts the calls of `setup` on `input`. The queue gets the `kept` columns of each row that is sent.
 pub fn open(setup: Setup, input: Input, kept: Vec<usize>, context: &Context) -> Result<(Channel, Rc<RefCell<Queue>>)> {
     let queue = Rc::new(RefCell::new(Queue::default()));
-    let (sent, arguments) = (queue.clone(), Columns::new(&setup.arguments, &input.columns, context)?);
+    let (sent, arguments) = (queue.clone(), context.evaluators(&setup.arguments, &input.columns)?);
     let batches = rebatched(input.batches, setup.eval_type, context).map(move |batch| {
         let batch = batch?;
         sent.borrow_mut().push(batch.project(&kept)?);
-        Ok((arguments.of(&batch)?, batch.num_rows()))
+        Ok((arguments.evaluate(&batch)?, batch.num_rows()))
     });
     let types: Vec<_> = setup.input.iter().map(|field| field.data_type.clone()).collect();
     let conf = context.conf.clone();
@@ -113,7 +113,8 @@ pub fn unpickled<'a>(
     let mut converter = Converter::new(pickle);
     let column = converter.column(results, declared)?;
     if let Some((returned, declared)) = converter.first_mismatch {
-        let nulled = kindling_report::Nulled { function: function.into(), returned, declared, values: converter.nulled };
+        let nulled =
+            kindling_report::Nulled { function: function.into(), returned, declared, values: converter.nulled };
         context.python_metrics(|metrics| metrics.add_nulled(nulled));
     }
     check_nulls(&column, declared)?;

@@ -50,7 +50,8 @@ fn eval_type(calls: &[Expr], context: &Context) -> Result<i32> {
 fn unpickle(bytes: &[u8], calls: &[Expr], context: &Context) -> Result<Vec<ArrayRef>> {
     let (pickle, results) = Pickle::read_list(bytes)?;
     let column = |(position, call): (usize, &Expr)| {
-        let pick = |row: &Object<'_>| if let Object::Tuple(row) = row { pickle.items(*row)[position] } else { Object::None };
+        let pick =
+            |row: &Object<'_>| if let Object::Tuple(row) = row { pickle.items(*row)[position] } else { Object::None };
         let picked: Option<Vec<_>> = (calls.len() > 1).then(|| results.iter().map(pick).collect());
         let name = &function_of(call)?.name;
         rows::unpickled(&pickle, picked.as_ref().unwrap_or(&results), name, &call.data_type, context)

@@ -29,7 +29,8 @@ impl<'p, 'a> Converter<'p, 'a> {
             for (object, _) in objects.iter().zip(&nulls).filter(|(_, valid)| !valid) {
                 if !matches!(object, Object::None) && !matches!(object, Object::Float(value) if value.is_nan()) {
                     self.nulled += 1;
-                    self.first_mismatch.get_or_insert_with(|| (self.pickle.kind(*object).into(), data_type.to_string()));
+                    self.first_mismatch
+                        .get_or_insert_with(|| (self.pickle.kind(*object).into(), data_type.to_string()));
                 }
             }
         }
@@ -98,7 +99,13 @@ impl<'p, 'a> Converter<'p, 'a> {
         Ok(Arc::new(ListArray::try_new(children(&form)[0].clone(), offsets, self.column(&items, element)?, nulls)?))
     }
 
-    fn maps(&mut self, objects: &[Object<'a>], key: &DataType, value: &DataType, form: at::DataType) -> Result<ArrayRef> {
+    fn maps(
+        &mut self,
+        objects: &[Object<'a>],
+        key: &DataType,
+        value: &DataType,
+        form: at::DataType,
+    ) -> Result<ArrayRef> {
         let mut entries = Vec::new();
         let (offsets, nulls) = gather(objects, &mut entries, |object, entries| match object {
             Object::Dict(dict) => Some(entries.extend(java::entries(self.pickle.items(dict)))),
@@ -168,7 +175,7 @@ impl Pickle<'_> {
             Object::Set(_) => "set",
             Object::Dict(_) => "dict",
             Object::Global(_) => "class",
-            Object::Instance(class, _) => self.name(class as usize),
+            Object::Instance(class) => self.name(class),
         }
     }
 }

@@ -62,7 +62,10 @@ pub fn to_string(pickle: &Pickle, object: Object, depth: usize) -> Result<String
     }
     let inner = |object| to_string(pickle, object, depth + 1);
     let listed = |items: &[Object]| -> Result<String> {
-        Ok(format!("[{}]", items.iter().map(|item| to_string(pickle, *item, depth + 1)).collect::<Result<Vec<_>>>()?.join(", ")))
+        Ok(format!(
+            "[{}]",
+            items.iter().map(|item| to_string(pickle, *item, depth + 1)).collect::<Result<Vec<_>>>()?.join(", ")
+        ))
     };
     Ok(match object {
         Object::None => "null".into(),
@@ -85,7 +88,10 @@ pub fn to_string(pickle: &Pickle, object: Object, depth: usize) -> Result<String
         }
         Object::Dict(items) => {
             let entry = |(key, value)| Ok(format!("{}={}", inner(key)?, inner(value)?));
-            format!("{{{}}}", entries(pickle.items(items)).into_iter().map(entry).collect::<Result<Vec<_>>>()?.join(", "))
+            format!(
+                "{{{}}}",
+                entries(pickle.items(items)).into_iter().map(entry).collect::<Result<Vec<_>>>()?.join(", ")
+            )
         }
         // Spark prints a JVM object's class and address here, which no one can have meant.
         Object::Bytes(_) | Object::Tuple(_) | Object::Global(_) | Object::Instance(..) => {

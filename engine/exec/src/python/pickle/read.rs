@@ -24,8 +24,8 @@ pub enum Object<'a> {
     Dict(usize),
     /// A class or function, by its position in the list of names.
     Global(usize),
-    /// Of such a class, with its arguments.
-    Instance(u32, u32),
+    /// Of such a class.
+    Instance(usize),
 }
 
 #[derive(Default)]
@@ -143,13 +143,15 @@ impl<'a> Reader<'a> {
     fn construct(&mut self, class: usize, arguments: usize) -> Result<Object<'a>> {
         Ok(match (self.pickle.name(class), self.pickle.items(arguments)) {
             ("decimal.Decimal", [Object::Text(b"NaN")]) => Object::Float(f64::NAN),
-            ("decimal.Decimal", [Object::Text(text)]) => Object::Decimal(str::from_utf8(text).map_err(|_| malformed())?),
+            ("decimal.Decimal", [Object::Text(text)]) => {
+                Object::Decimal(str::from_utf8(text).map_err(|_| malformed())?)
+            }
             ("array._array_reconstructor", &[_, Object::Text(&[code]), Object::Int(format), Object::Bytes(bytes)]) => {
                 Object::Tuple(self.pickle.add(array_items(code, format, bytes)?))
             }
             ("collections.OrderedDict" | "collections.defaultdict", []) => Object::Dict(self.pickle.add(vec![])),
             (name, given) if given.is_empty() || name.starts_with("datetime.") || name == "builtins.complex" => {
-                Object::Instance(class as u32, arguments as u32)
+                Object::Instance(class)
             }
             (name, _) => return Err(unreadable(name)),
         })

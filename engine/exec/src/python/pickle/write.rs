@@ -77,7 +77,8 @@ fn writer<'a>(array: &'a ArrayRef, data_type: &DataType, as_bytes: bool) -> Resu
         }
         DataType::Map(key, value, _) => {
             let maps = array.as_map();
-            let (write_key, write_value) = (writer(maps.keys(), key, as_bytes)?, writer(maps.values(), value, as_bytes)?);
+            let (write_key, write_value) =
+                (writer(maps.keys(), key, as_bytes)?, writer(maps.values(), value, as_bytes)?);
             let is_long = **key == DataType::Long;
             Box::new(move |out, row| {
                 let mut entries: Vec<_> = span(maps.value_offsets(), row).collect();
