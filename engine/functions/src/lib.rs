@@ -6,6 +6,7 @@
 pub mod aggregate;
 mod cast;
 mod coercion;
+mod collection;
 mod decimal;
 mod errors;
 pub mod eval;
@@ -18,6 +19,7 @@ mod properties;
 pub mod random;
 mod scalar;
 mod sketch;
+mod string;
 pub mod table;
 pub mod window;
 

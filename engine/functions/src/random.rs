@@ -1,4 +1,4 @@
-//! The random number generator behind Spark's `rand`, `randn` and `sample`.
+//! The random number generators behind Spark's seeded results.
 
 use crate::hash::murmur3_bytes;
 
@@ -40,16 +40,7 @@ impl XorShift {
 
     /// From 0 up to a positive `bound`, which is left out.
     pub fn next_below(&mut self, bound: u32) -> u32 {
-        let bound = u64::from(bound);
-        loop {
-            let bits = self.next(31);
-            if bound.is_power_of_two() {
-                return ((bound * bits) >> 31) as u32;
-            }
-            if bits - bits % bound + bound <= 1 << 31 {
-                return (bits % bound) as u32;
-            }
-        }
+        below(bound, || self.next(31))
     }
 
     pub fn next_gaussian(&mut self) -> f64 {
@@ -90,5 +81,36 @@ impl JavaRandom {
 
     pub fn next_double(&mut self) -> f64 {
         ((self.next(26) << 27) + self.next(27)) as f64 / (1u64 << 53) as f64
+    }
+}
+
+/// Java's way to draw below a bound from 31 random bits at a time.
+fn below(bound: u32, mut draw: impl FnMut() -> u64) -> u32 {
+    let bound = u64::from(bound);
+    loop {
+        let bits = draw();
+        if bound.is_power_of_two() {
+            return ((bound * bits) >> 31) as u32;
+        }
+        if bits - bits % bound + bound <= 1 << 31 {
+            return (bits % bound) as u32;
+        }
+    }
+}
+
+/// MT19937, seeded and drawn from as in Apache Commons Math. It serves `uuid` and `shuffle`.
+pub(crate) struct MersenneTwister(rand_mt::Mt);
+
+impl MersenneTwister {
+    pub fn new(seed: i64) -> Self {
+        MersenneTwister(rand_mt::Mt::new_with_key([(seed >> 32) as u32, seed as u32]))
+    }
+
+    pub fn next_long(&mut self) -> u64 {
+        u64::from(self.0.next_u32()) << 32 | u64::from(self.0.next_u32())
+    }
+
+    pub fn next_below(&mut self, bound: u32) -> u32 {
+        below(bound, || (self.0.next_u32() >> 1).into())
     }
 }

@@ -76,7 +76,7 @@ fn keyed_case_text(args: &[String]) -> String {
 }
 
 /// From a key, then candidates and values in turn, and perhaps a default.
-pub(super) fn keyed_case(call: &mut Call, equality: &str) -> Result<Expr> {
+pub(crate) fn keyed_case(call: &mut Call, equality: &str) -> Result<Expr> {
     let key = call.args.remove(0);
     for index in (0..call.args.len() - 1).step_by(2) {
         call.args[index] = call.invoke(equality, [key.clone(), call.args[index].clone()])?;
@@ -157,7 +157,7 @@ fn extreme_value(row: &Row, better: Ordering) -> Value {
 }
 
 /// The first of the values that no other beats. Nulls take no part.
-pub(super) fn extreme_of(values: impl Iterator<Item = Value>, better: Ordering) -> Value {
+pub(crate) fn extreme_of(values: impl Iterator<Item = Value>, better: Ordering) -> Value {
     let present = values.filter(|value| !value.is_null());
     present.reduce(|best, next| if compare(&next, &best) == better { next } else { best }).unwrap_or(Value::Null)
 }

@@ -1,8 +1,10 @@
-//! Scalar functions and generators, by family.
+//! Operators, and the scalar functions of numbers and of any type.
 
 pub(crate) mod arithmetic;
 pub(crate) mod conditional;
 pub(crate) mod math;
+pub(crate) mod misc;
 mod operands;
+pub(crate) mod random;
 pub(crate) mod predicates;
 mod rounding;

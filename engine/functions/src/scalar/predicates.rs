@@ -132,7 +132,7 @@ fn connect(node: &Node, scope: &Scope, decisive: bool) -> Result<Column> {
 }
 
 /// The rows in which a condition is `wanted`, and so not null.
-pub(super) fn rows_where(condition: &ArrayRef, wanted: bool) -> BooleanBuffer {
+pub(crate) fn rows_where(condition: &ArrayRef, wanted: bool) -> BooleanBuffer {
     let values = condition.as_boolean().values();
     let values = if wanted { values.clone() } else { !values };
     condition.nulls().map_or_else(|| values.clone(), |nulls| &values & nulls.inner())
