@@ -24,7 +24,9 @@ fn narrow(value: i128) -> Option<i64> {
 #[inline(always)]
 pub(crate) fn multiply(a: i128, b: i128) -> Option<i128> {
     match (narrow(a), narrow(b)) {
-        (Some(a), Some(b)) if a.unsigned_abs().leading_zeros() + b.unsigned_abs().leading_zeros() > 64 => Some((a * b).into()),
+        (Some(a), Some(b)) if a.unsigned_abs().leading_zeros() + b.unsigned_abs().leading_zeros() > 64 => {
+            Some((a * b).into())
+        }
         (Some(a), Some(b)) => Some(i128::from(a) * i128::from(b)),
         _ => a.checked_mul(b),
     }
@@ -46,7 +48,13 @@ pub(crate) fn divide(a: i128, b: i128, mode: RoundingMode) -> i128 {
         RoundingMode::Floor => remainder != 0 && negative,
         _ => false,
     };
-    if !away { quotient } else if negative { quotient - 1 } else { quotient + 1 }
+    if !away {
+        quotient
+    } else if negative {
+        quotient - 1
+    } else {
+        quotient + 1
+    }
 }
 
 /// Moves the point `places` to the right, or to the left if that is negative.
@@ -68,7 +76,8 @@ pub(crate) fn big(unscaled: i128, scale: u8) -> BigDecimal {
 
 /// Rounds half up to the type's scale, or fails if that leaves too many digits.
 pub(crate) fn fit(value: &BigDecimal, data_type: &DataType) -> Result<i128, Error> {
-    let (unscaled, _) = value.with_scale_round(scale_of(data_type).into(), RoundingMode::HalfUp).into_bigint_and_scale();
+    let (unscaled, _) =
+        value.with_scale_round(scale_of(data_type).into(), RoundingMode::HalfUp).into_bigint_and_scale();
     let unscaled = unscaled.to_i128().filter(|unscaled| unscaled.unsigned_abs() < limit_of(data_type));
     unscaled.ok_or_else(|| out_of_range(&value.to_plain_string(), data_type))
 }

@@ -26,7 +26,11 @@ pub(super) fn functions() -> Vec<Function> {
             .takes_order()
             .rule(joined_type)
             .aggregates(listing),
-        aggregate("mode", &[P::Any, P::Exactly(&P::Boolean)]).optional(2).takes_order().rule(mode_type).aggregates(tallying),
+        aggregate("mode", &[P::Any, P::Exactly(&P::Boolean)])
+            .optional(2)
+            .takes_order()
+            .rule(mode_type)
+            .aggregates(tallying),
     ]
 }
 
@@ -53,9 +57,14 @@ fn joined_type(call: &mut Call) -> Result<T> {
     }
     call.constant(1)?;
     call.order.iter().try_for_each(|(key, _)| call.require_orderable(&key.expr.data_type))?;
-    let is_argument = |key: &Expr| *key == call.args[0] || matches!(call.args[0].op, Op::Cast(_)) && *key == call.args[0].args[0];
+    let is_argument =
+        |key: &Expr| *key == call.args[0] || matches!(call.args[0].op, Op::Cast(_)) && *key == call.args[0].args[0];
     if call.distinct && !call.order.iter().all(|(key, _)| is_argument(&key.expr)) {
-        return Err(within_group_error(call, "MISMATCH_WITH_DISTINCT_INPUT", "With DISTINCT, it must be sorted by its argument."));
+        return Err(within_group_error(
+            call,
+            "MISMATCH_WITH_DISTINCT_INPUT",
+            "With DISTINCT, it must be sorted by its argument.",
+        ));
     }
     if !call.order.is_empty() {
         let mut keys = call.order.iter().map(|(key, order)| {
@@ -93,7 +102,10 @@ fn keeps_nulls(aggregation: &Aggregation) -> bool {
 
 fn listing(aggregation: &Aggregation) -> Result<Box<dyn Accumulator>> {
     let separator = (aggregation.name == "listagg").then(|| aggregation.constant(1)).transpose()?;
-    folding(Listing { keeps_nulls: keeps_nulls(aggregation), separator, order: aggregation.order.to_vec() }, aggregation)
+    folding(
+        Listing { keeps_nulls: keeps_nulls(aggregation), separator, order: aggregation.order.to_vec() },
+        aggregation,
+    )
 }
 
 struct Listing {
@@ -171,7 +183,10 @@ fn tallying(aggregation: &Aggregation) -> Result<Box<dyn Accumulator>> {
         T::Array(element, _) if aggregation.name != "mode" => Goal::Set((**element).clone()),
         _ => Goal::Mode { greatest: aggregation.flag(1)? },
     };
-    folding(Tallying { goal, keeps_nulls: keeps_nulls(aggregation), flattens: aggregation.name == "collect_union" }, aggregation)
+    folding(
+        Tallying { goal, keeps_nulls: keeps_nulls(aggregation), flattens: aggregation.name == "collect_union" },
+        aggregation,
+    )
 }
 
 struct Tallying {

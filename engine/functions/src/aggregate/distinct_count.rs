@@ -69,7 +69,8 @@ impl Fold for HyperLogLog {
         let count = registers.len() as f64;
         let empty = registers.iter().filter(|rank| **rank == 0).count() as f64;
         let linear = count * (count / empty).ln();
-        let raw = 0.7213 / (1.0 + 1.079 / count) * count * count / registers.iter().map(|rank| 0.5f64.powi((*rank).into())).sum::<f64>();
+        let raw = 0.7213 / (1.0 + 1.079 / count) * count * count
+            / registers.iter().map(|rank| 0.5f64.powi((*rank).into())).sum::<f64>();
         Ok(Value::Int(if raw < 2.5 * count && empty > 0.0 { linear } else { raw }.round() as i64))
     }
 

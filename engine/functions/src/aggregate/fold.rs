@@ -61,7 +61,8 @@ struct Folder<F: Fold> {
 }
 
 fn included_rows(required: &[ArrayRef], included: Option<&NullBuffer>) -> Option<NullBuffer> {
-    let both = |nulls: Option<NullBuffer>, arg: &ArrayRef| NullBuffer::union(nulls.as_ref(), arg.logical_nulls().as_ref());
+    let both =
+        |nulls: Option<NullBuffer>, arg: &ArrayRef| NullBuffer::union(nulls.as_ref(), arg.logical_nulls().as_ref());
     required.iter().fold(included.cloned(), both).filter(|nulls| nulls.null_count() > 0)
 }
 
@@ -152,7 +153,8 @@ impl<F: Fold> Accumulator for Folder<F> {
         let (fold, rows) = (&self.fold, self.fold.rows(args)?);
         let included = included_rows(fold.required(args), included);
         let add = |state: &mut F::State, range: Range<u32>| {
-            let mut range = range.map(|row| row as usize).filter(|row| included.as_ref().is_none_or(|x| x.is_valid(*row)));
+            let mut range =
+                range.map(|row| row as usize).filter(|row| included.as_ref().is_none_or(|x| x.is_valid(*row)));
             range.try_for_each(|row| fold.add(state, &rows, row))
         };
         // The frame is the rows of `tail`, after those of `heads[n]`, which is the n + 1 rows before them.
@@ -165,7 +167,11 @@ impl<F: Fold> Accumulator for Folder<F> {
             }
             if row == 0 || frame != frames[row - 1] {
                 if frame.start > covered.start {
-                    let pivot = if F::GROWS || frame.len() <= SHORT_FRAME || frame.start >= covered.end { frame.start } else { frame.end };
+                    let pivot = if F::GROWS || frame.len() <= SHORT_FRAME || frame.start >= covered.end {
+                        frame.start
+                    } else {
+                        frame.end
+                    };
                     (tail, covered) = (F::State::default(), pivot..pivot);
                     heads.clear();
                     for first in (frame.start..pivot).rev() {
@@ -227,7 +233,9 @@ pub(super) fn doubles(array: &ArrayRef) -> Result<ScalarBuffer<f64>> {
             cast(array, &at::DataType::Float64)?.as_primitive::<Float64Type>().values().clone()
         }
         at::DataType::Int32 => array.as_primitive::<Int32Type>().values().iter().map(|x| f64::from(*x)).collect(),
-        at::DataType::Decimal128(_, scale) => decimals(array).iter().map(|x| decimal_to_double(*x, *scale as u8)).collect(),
+        at::DataType::Decimal128(_, scale) => {
+            decimals(array).iter().map(|x| decimal_to_double(*x, *scale as u8)).collect()
+        }
         _ => integers(array)?.iter().map(|value| *value as f64).collect(),
     })
 }

@@ -12,7 +12,8 @@ use crate::prelude::*;
 use crate::table::aggregate;
 
 const FRACTIONS: P = P::OneOf(&[P::Double, P::ArrayOf(&P::Double)]);
-pub(super) const MEASURABLE: P = P::OneOf(&[P::Numeric, P::Date, P::Timestamp, P::TimestampNtz, P::YearMonth, P::DayTime, P::Time]);
+pub(super) const MEASURABLE: P =
+    P::OneOf(&[P::Numeric, P::Date, P::Timestamp, P::TimestampNtz, P::YearMonth, P::DayTime, P::Time]);
 
 pub(super) fn functions() -> Vec<Function> {
     let ordered = aggregate("percentile_cont", &[FRACTIONS]).takes_order().rule(ordered_type).aggregates(exact);
@@ -74,9 +75,12 @@ impl Wanted {
     fn answer(&self, percentile: impl Fn(f64) -> f64) -> Result<Value> {
         match &self.output {
             _ if self.fractions.is_empty() => Ok(Value::Null),
-            T::Array(element, _) => {
-                self.fractions.iter().map(|x| from_double(percentile(*x), element)).collect::<Result<_>>().map(Value::List)
-            }
+            T::Array(element, _) => self
+                .fractions
+                .iter()
+                .map(|x| from_double(percentile(*x), element))
+                .collect::<Result<_>>()
+                .map(Value::List),
             single => from_double(percentile(self.fractions[0]), single),
         }
     }
@@ -151,7 +155,11 @@ impl Fold for Exact {
             }
             let rank = (total - 1) as f64 * fraction;
             let (low, high) = (at(rank.floor()), at(rank.ceil()));
-            if low.to_bits() == high.to_bits() { low } else { (rank.ceil() - rank) * low + (rank - rank.floor()) * high }
+            if low.to_bits() == high.to_bits() {
+                low
+            } else {
+                (rank.ceil() - rank) * low + (rank - rank.floor()) * high
+            }
         })
     }
 

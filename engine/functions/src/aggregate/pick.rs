@@ -20,7 +20,9 @@ pub(super) fn functions() -> Vec<Function> {
     let max = aggregate("max", &[P::Any]).rule(extreme_type).aggregates(extreme);
     let max_by = aggregate("max_by", &[P::Any, P::Any, P::Int]).optional(1).rule(by_type).aggregates(extreme_by);
     let first = aggregate("first", &[P::Any, P::Exactly(&P::Boolean)]).optional(1).takes_ignore_nulls();
-    let first = first.rule(positional_type).aggregates(|it| folding(Positional { last: it.name == "last", skips_nulls: it.flag(1)? }, it));
+    let first = first
+        .rule(positional_type)
+        .aggregates(|it| folding(Positional { last: it.name == "last", skips_nulls: it.flag(1)? }, it));
     vec![
         max.renamed("min"),
         max,
@@ -64,7 +66,9 @@ fn extreme(aggregation: &Aggregation) -> Result<Box<dyn Accumulator>> {
     match data_type {
         T::Float | T::Double => folding(Extreme { better, read: doubles, value: Value::Float }, aggregation),
         T::Decimal(..) => folding(Extreme { better, read: |x| Ok(decimals(x)), value: Value::Decimal }, aggregation),
-        _ if data_type.to_arrow().is_primitive() => folding(Extreme { better, read: integers, value: Value::Int }, aggregation),
+        _ if data_type.to_arrow().is_primitive() => {
+            folding(Extreme { better, read: integers, value: Value::Int }, aggregation)
+        }
         _ => folding(ExtremeValue(better), aggregation),
     }
 }

@@ -74,7 +74,9 @@ impl Summary {
         let mut kept: Vec<Sample> = Vec::new();
         for (place, sample) in self.samples.iter().enumerate().rev() {
             match kept.last_mut() {
-                Some(next) if place > 0 && ((sample.gap + next.gap + next.doubt) as f64) < tolerance(error, self.count) => {
+                Some(next)
+                    if place > 0 && ((sample.gap + next.gap + next.doubt) as f64) < tolerance(error, self.count) =>
+                {
                     next.gap += sample.gap;
                 }
                 _ => kept.push(*sample),

@@ -16,7 +16,8 @@ pub(super) fn functions() -> Vec<Function> {
     let bitmap = |name, params| aggregate(name, params).never_null().returns(T::Binary).aggregates(bitmap);
     let vector = |name| {
         let row = aggregate(name, &[P::Exactly(&P::ArrayOf(&P::Float))]);
-        row.returns(T::array(T::Float, false)).aggregates(|it| folding(Vectors { averages: it.name == "vector_avg" }, it))
+        row.returns(T::array(T::Float, false))
+            .aggregates(|it| folding(Vectors { averages: it.name == "vector_avg" }, it))
     };
     vec![
         bits("bit_and"),
@@ -169,7 +170,8 @@ impl Fold for Vectors {
 
     fn add(&self, state: &mut Self::State, vectors: &ArrayRef, row: usize) -> Result<()> {
         let vector = Value::at(vectors, row);
-        let whole = vector.as_list().unwrap_or_default().iter().map(|x| Some(x.as_float()? as f32)).collect::<Option<_>>();
+        let whole =
+            vector.as_list().unwrap_or_default().iter().map(|x| Some(x.as_float()? as f32)).collect::<Option<_>>();
         whole.map_or(Ok(()), |vector| self.merge(state, (vector, 1)))
     }
 

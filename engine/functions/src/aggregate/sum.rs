@@ -20,7 +20,10 @@ pub(super) fn functions() -> Vec<Function> {
     let avg = aggregate("avg", &[ADDABLE]).alias(&["mean"]).rule(average_type).aggregates(summing);
     let count = aggregate("count", &[P::Any]).never_null().returns(T::Long).aggregates(|it| folding(Count, it));
     vec![
-        count.renamed("regr_count").rule(|call| if call.args.len() == 2 { Ok(T::Long) } else { Err(call.wrong_count(2)) }).variadic(2),
+        count
+            .renamed("regr_count")
+            .rule(|call| if call.args.len() == 2 { Ok(T::Long) } else { Err(call.wrong_count(2)) })
+            .variadic(2),
         count.variadic(0).rule(count_type),
         aggregate("count_if", &[P::Boolean]).never_null().returns(T::Long).aggregates(count_if),
         sum.renamed("try_sum"),
@@ -169,7 +172,11 @@ impl<N: Addend> Fold for Sum<N> {
 
     fn merge(&self, total: &mut Total<N>, later: Total<N>) -> Result<()> {
         let (sum, overflowed) = total.sum.plus(later.sum);
-        *total = Total { sum, count: total.count + later.count, overflowed: overflowed | total.overflowed | later.overflowed };
+        *total = Total {
+            sum,
+            count: total.count + later.count,
+            overflowed: overflowed | total.overflowed | later.overflowed,
+        };
         Ok(())
     }
 

@@ -66,9 +66,10 @@ fn convert_nested(array: &ArrayRef, from: &T, to: &T, mode: CastMode, conf: &Sql
             maps.with_fields(vec![keys, convert(&maps.field(1)?, from_value, value, mode, conf)?])?.finish(to)
         }
         (T::Struct(from), T::Struct(to), at::DataType::Struct(fields)) => {
-            let columns = itertools::izip!(array.as_struct().columns(), from.iter(), to.iter()).map(|(column, from, to)| {
-                convert(&with_nulls(column, array.nulls())?, &from.data_type, &to.data_type, mode, conf)
-            });
+            let columns =
+                itertools::izip!(array.as_struct().columns(), from.iter(), to.iter()).map(|(column, from, to)| {
+                    convert(&with_nulls(column, array.nulls())?, &from.data_type, &to.data_type, mode, conf)
+                });
             let (columns, nulls) = (columns.collect::<Result<_>>()?, array.nulls().cloned());
             Ok(Arc::new(StructArray::try_new_with_length(fields, columns, nulls, array.len())?))
         }

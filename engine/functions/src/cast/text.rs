@@ -66,7 +66,9 @@ impl<'a> Writer<'a> {
             (Value::String(text), _) => out.push_str(text),
             (Value::Binary(bytes), _) if self.pretty => drop(write!(out, "[{:02X}]", bytes.iter().format(" "))),
             (Value::Binary(bytes), _) => out.push_str(&String::from_utf8_lossy(bytes)),
-            (&Value::Interval(months, days, micros), _) => drop(write!(out, "{}", CalendarInterval { months, days, micros })),
+            (&Value::Interval(months, days, micros), _) => {
+                drop(write!(out, "{}", CalendarInterval { months, days, micros }))
+            }
             (Value::List(values), T::Array(element, _)) => {
                 join(out, ['[', ']'], values, &|out, _, value| self.write(out, value, element))?;
             }
@@ -80,7 +82,8 @@ impl<'a> Writer<'a> {
                 self.write(out, &entry[1], value)
             })?,
             (_, T::Variant) => {
-                let text = super::convert(&value.to_array(data_type)?, data_type, &T::String, CastMode::Ansi, self.conf)?;
+                let text =
+                    super::convert(&value.to_array(data_type)?, data_type, &T::String, CastMode::Ansi, self.conf)?;
                 self.write(out, &Value::at(&text, 0), &T::String)?;
             }
             _ => return Err(Error::internal(format!("{value:?} is not a value of {data_type}"))),

@@ -69,12 +69,16 @@ impl<'a> Converter<'a> {
             T::Timestamp => time::parse_timestamp(text, self.zone, self.conf.now).map(Value::from),
             T::TimestampNtz => time::parse_timestamp_ntz(text, true).map(Value::from),
             T::Time(digits) => time::parse_time(text).map(|nanos| truncate_time(nanos, *digits)),
-            T::YearMonthInterval(first, last) => Some(time::parse_year_month(text, *first, *last).map_err(always)?.into()),
+            T::YearMonthInterval(first, last) => {
+                Some(time::parse_year_month(text, *first, *last).map_err(always)?.into())
+            }
             T::DayTimeInterval(first, last) => Some(time::parse_day_time(text, *first, *last).map_err(always)?.into()),
             T::CalendarInterval => {
                 Some(CalendarInterval::parse(text).map_or(Value::Null, |x| Value::Interval(x.months, x.days, x.micros)))
             }
-            _ => parse_integer(trimmed, self.is_legacy()).filter(|value| wrap(*value, self.to) == *value).map(Value::from),
+            _ => parse_integer(trimmed, self.is_legacy())
+                .filter(|value| wrap(*value, self.to) == *value)
+                .map(Value::from),
         };
         parsed.ok_or(Failure::Malformed)
     }
@@ -149,7 +153,9 @@ impl<'a> Converter<'a> {
             (T::Timestamp, T::Date) => Ok(self.zone.day_of(value).into()),
             (T::Timestamp, T::TimestampNtz) => Ok(self.zone.to_local(value).into()),
             (T::Timestamp, T::Boolean) => Ok((value != 0).into()),
-            (T::Timestamp, _) if self.to.is_integral() => self.narrow(value.div_euclid(MICROS_PER_SECOND).into(), false),
+            (T::Timestamp, _) if self.to.is_integral() => {
+                self.narrow(value.div_euclid(MICROS_PER_SECOND).into(), false)
+            }
             (T::Timestamp, _) => self.of_float(value as f64 / 1e6),
             (T::TimestampNtz, T::Date) => Ok(time::day_of(value).into()),
             (T::TimestampNtz, _) => checked(self.zone.to_utc(value)),

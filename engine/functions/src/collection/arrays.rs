@@ -27,23 +27,31 @@ pub(crate) fn functions() -> Vec<Function> {
         scalar("named_struct", &[P::Any]).variadic(0).never_null().rule(named_struct_type).kernel(make_struct),
         scalar("struct", &[P::Any]).variadic(0).rewrite(|call| {
             let name = |index: usize| call.names[index].clone().unwrap_or_else(|| format!("col{}", index + 1).into());
-            let pairs = call.args.iter().enumerate().map(|(index, arg)| [Expr::literal(&*name(index), T::String), arg.clone()]);
+            let pairs =
+                call.args.iter().enumerate().map(|(index, arg)| [Expr::literal(&*name(index), T::String), arg.clone()]);
             call.invoke("named_struct", pairs.flatten().collect_vec())
         }),
         added("array_append").row(|row| insert(row, -1, row.value(1))),
         added("array_prepend").row(|row| insert(row, 1, row.value(1))),
-        scalar("array_insert", &[P::Any, P::Any, P::Any]).sees_nulls().rule(inserted_type).row(|row| {
-            if row.is_null(1) { Ok(Value::Null) } else { insert(row, row.int(1), row.value(2)) }
-        }),
-        scalar("array_compact", &[P::ArrayOf(&P::Any)]).rule(|call| Ok(T::array(element_of(call.data_type(0)).0, false))).kernel(|args| {
-            let nulls = lists(args, 0)?.elements.logical_nulls();
-            rearrange(args, &mut |_, _, picks| picks.retain(|&index| nulls.as_ref().is_none_or(|x| x.is_valid(index as usize))))
-        }),
+        scalar("array_insert", &[P::Any, P::Any, P::Any])
+            .sees_nulls()
+            .rule(inserted_type)
+            .row(|row| if row.is_null(1) { Ok(Value::Null) } else { insert(row, row.int(1), row.value(2)) }),
+        scalar("array_compact", &[P::ArrayOf(&P::Any)])
+            .rule(|call| Ok(T::array(element_of(call.data_type(0)).0, false)))
+            .kernel(|args| {
+                let nulls = lists(args, 0)?.elements.logical_nulls();
+                rearrange(args, &mut |_, _, picks| {
+                    picks.retain(|&index| nulls.as_ref().is_none_or(|x| x.is_valid(index as usize)))
+                })
+            }),
         scalar("array_distinct", &[P::Array]).rule(orderable).row(|row| Ok(distinct(row.list(0).iter()))),
-        scalar("array_remove", &[P::Any, P::Any]).rule(|call| match_element(call).map(|()| call.data_type(0).clone())).row(|row| {
-            let unwanted = row.value(1);
-            Ok(row.list(0).iter().filter(|x| compare(x, &unwanted).is_ne()).cloned().collect_vec().into())
-        }),
+        scalar("array_remove", &[P::Any, P::Any])
+            .rule(|call| match_element(call).map(|()| call.data_type(0).clone()))
+            .row(|row| {
+                let unwanted = row.value(1);
+                Ok(row.list(0).iter().filter(|x| compare(x, &unwanted).is_ne()).cloned().collect_vec().into())
+            }),
         pair("array_union").row(|row| Ok(distinct(row.list(0).iter().chain(row.list(1).iter())))),
         pair("array_intersect").row(|row| Ok(sift(row, true))),
         pair("array_except").row(|row| Ok(sift(row, false))),
@@ -59,14 +67,19 @@ pub(crate) fn functions() -> Vec<Function> {
         }),
         scalar("arrays_zip", &[P::Array]).variadic(0).rule(zipped_type).row(|row| {
             let arrays = (0..row.count()).map(|arg| row.list(arg)).collect_vec();
-            let entry = |place| arrays.iter().map(|x| x.get(place).cloned().unwrap_or(Value::Null)).collect_vec().into();
+            let entry =
+                |place| arrays.iter().map(|x| x.get(place).cloned().unwrap_or(Value::Null)).collect_vec().into();
             Ok((0..arrays.iter().map(|array| array.len()).max().unwrap_or(0)).map(entry).collect::<Vec<Value>>().into())
         }),
-        scalar("array_concat", &[P::Any]).variadic(1).hidden().rule(|call| call.unify_all()).row(|row| {
-            Ok(flatten(&(0..row.count()).map(|arg| row.value(arg)).collect_vec()))
-        }),
+        scalar("array_concat", &[P::Any])
+            .variadic(1)
+            .hidden()
+            .rule(|call| call.unify_all())
+            .row(|row| Ok(flatten(&(0..row.count()).map(|arg| row.value(arg)).collect_vec()))),
         scalar("flatten", &[P::Any]).rule(flattened_type).row(|row| Ok(flatten(&row.list(0)))),
-        scalar("array_reverse", &[P::Array]).hidden().kernel(|args| rearrange(args, &mut |_, _, picks| picks.reverse())),
+        scalar("array_reverse", &[P::Array])
+            .hidden()
+            .kernel(|args| rearrange(args, &mut |_, _, picks| picks.reverse())),
         scalar("slice", &[P::Array, P::Int, P::Int]).row(slice),
         scalar("sort_array", &[P::Any, P::Any]).defaults(&["true"]).rule(sorted_type).kernel(|args| {
             let descending = !args.row(0).bool(1);
@@ -89,7 +102,11 @@ fn named_struct_type(call: &mut Call) -> Result<T> {
         fields.push(match pair[0].constant(call.conf)?.filter(|_| pair[0].data_type == T::String) {
             Some(Value::String(name)) => Field::new(name, pair[1].data_type.clone(), pair[1].nullable),
             Some(_) => return Err(call.mismatch("UNEXPECTED_NULL", "A field's name must not be null.")),
-            None => return Err(call.mismatch("CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING", "Names must be constant strings.")),
+            None => {
+                return Err(
+                    call.mismatch("CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING", "Names must be constant strings.")
+                );
+            }
         });
     }
     call.args = call.args.drain(..).skip(1).step_by(2).collect();
@@ -97,8 +114,11 @@ fn named_struct_type(call: &mut Call) -> Result<T> {
 }
 
 fn make_struct(args: &Args) -> Result<ArrayRef> {
-    let at::DataType::Struct(fields) = args.result_type().to_arrow() else { return Err(Error::internal("not a struct")) };
-    let column = |(index, field): (usize, &at::FieldRef)| kindling_types::conform(&args.array(index)?, field.data_type());
+    let at::DataType::Struct(fields) = args.result_type().to_arrow() else {
+        return Err(Error::internal("not a struct"));
+    };
+    let column =
+        |(index, field): (usize, &at::FieldRef)| kindling_types::conform(&args.array(index)?, field.data_type());
     let columns = fields.iter().enumerate().map(column).collect::<Result<_>>()?;
     Ok(Arc::new(StructArray::try_new_with_length(fields, columns, None, args.rows)?))
 }
@@ -143,11 +163,16 @@ fn insert(row: &Row, position: i64, item: Value) -> Result<Value> {
 
 fn pair_type(call: &mut Call) -> Result<T> {
     let ((left, _), (right, _)) = (element_of(call.data_type(0)), element_of(call.data_type(1)));
-    let common = tightest_type(&left, &right, call.conf).or_else(|| same_shape(&left, &right).then(|| left.as_nullable()));
-    let element = common.filter(|_| call.args.iter().all(|arg| matches!(arg.data_type, T::Array(..)))).ok_or_else(|| {
-        let (left, right) = (call.data_type(0).sql(), call.data_type(1).sql());
-        call.mismatch("BINARY_ARRAY_DIFF_TYPES", format!("`{}` needs two arrays of one type, not \"{left}\" and \"{right}\".", call.name))
-    })?;
+    let common =
+        tightest_type(&left, &right, call.conf).or_else(|| same_shape(&left, &right).then(|| left.as_nullable()));
+    let element =
+        common.filter(|_| call.args.iter().all(|arg| matches!(arg.data_type, T::Array(..)))).ok_or_else(|| {
+            let (left, right) = (call.data_type(0).sql(), call.data_type(1).sql());
+            call.mismatch(
+                "BINARY_ARRAY_DIFF_TYPES",
+                format!("`{}` needs two arrays of one type, not \"{left}\" and \"{right}\".", call.name),
+            )
+        })?;
     call.require_orderable(&element)?;
     (0..2).try_for_each(|index| cast_elements(call, index, &element))?;
     let [left, right] = [0, 1].map(|index| element_of(call.data_type(index)).1);
@@ -179,7 +204,8 @@ fn sift(row: &Row, present: bool) -> Value {
 fn overlap(row: &Row) -> Result<Value> {
     let (left, right) = (set_of(&row.list(0)), set_of(&row.list(1)));
     let is_shared = left.intersection(&right).any(|item| !item.is_null());
-    let is_unknown = !left.is_empty() && !right.is_empty() && (left.contains(&Value::Null) || right.contains(&Value::Null));
+    let is_unknown =
+        !left.is_empty() && !right.is_empty() && (left.contains(&Value::Null) || right.contains(&Value::Null));
     Ok((is_shared || !is_unknown).then_some(is_shared).into())
 }
 
@@ -214,7 +240,10 @@ fn slice(row: &Row) -> Result<Value> {
         return Err(runtime("INVALID_PARAMETER_VALUE.START", "`start` in `slice` must not be 0: indices start at 1."));
     }
     if length < 0 {
-        return Err(runtime("INVALID_PARAMETER_VALUE.LENGTH", format!("`length` in `slice` must not be negative, but is {length}.")));
+        return Err(runtime(
+            "INVALID_PARAMETER_VALUE.LENGTH",
+            format!("`length` in `slice` must not be negative, but is {length}."),
+        ));
     }
     let first = usize::try_from(if start > 0 { start - 1 } else { items.len() as i64 + start }).unwrap_or(usize::MAX);
     Ok(items.iter().skip(first).take(length as usize).cloned().collect_vec().into())
@@ -243,7 +272,8 @@ fn sorted_type(call: &mut Call) -> Result<T> {
 pub(super) fn sort(args: &Args, descending: bool, nulls_last: bool) -> Result<ArrayRef> {
     rearrange(args, &mut |_, elements, picks| {
         let view = View::of(elements);
-        let value = |index: u32| if elements.is_null(index as usize) { Value::Null } else { view.value(index as usize) };
+        let value =
+            |index: u32| if elements.is_null(index as usize) { Value::Null } else { view.value(index as usize) };
         let mut keyed = picks.drain(..).map(|index| (value(index), index)).collect_vec();
         keyed.sort_by(|(a, _), (b, _)| {
             let is_reversed = if a.is_null() || b.is_null() { nulls_last } else { descending };

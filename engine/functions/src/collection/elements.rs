@@ -16,7 +16,8 @@ use crate::tightest_type;
 const COLLECTION: P = P::OneOf(&[P::Array, P::Map]);
 
 pub(crate) fn functions() -> Vec<Function> {
-    let subscript = |name, params| scalar(name, params).hidden().notation(|_, args| format!("{}[{}]", args[0], args[1]));
+    let subscript =
+        |name, params| scalar(name, params).hidden().notation(|_, args| format!("{}[{}]", args[0], args[1]));
     let element_at = scalar("element_at", &[P::Any, P::Any]).rule(element_at_type).kernel(item);
     let extreme = |name| scalar(name, &[P::Array]).nullable().rule(extreme_type);
     vec![
@@ -42,10 +43,12 @@ pub(crate) fn functions() -> Vec<Function> {
             let search = Search::new(args)?;
             args.map(|row| Ok(search.find(row).map_or(0, |(place, _)| place as i64 + 1).into()))
         }),
-        scalar("map_contains_key", &[P::Any, P::Any]).rule(|call| match_key(call).map(|()| T::Boolean)).kernel(|args| {
-            let search = Search::new(args)?;
-            args.map(|row| Ok(search.find(row).is_some().into()))
-        }),
+        scalar("map_contains_key", &[P::Any, P::Any]).rule(|call| match_key(call).map(|()| T::Boolean)).kernel(
+            |args| {
+                let search = Search::new(args)?;
+                args.map(|row| Ok(search.find(row).is_some().into()))
+            },
+        ),
         extreme("array_max").row(|row| Ok(extreme_of(row.list(0).iter().cloned(), Ordering::Greater))),
         extreme("array_min").row(|row| Ok(extreme_of(row.list(0).iter().cloned(), Ordering::Less))),
     ]
@@ -58,7 +61,9 @@ fn item_type(call: &mut Call) -> Result<T> {
     let (element, nulls) = element_of(call.data_type(0));
     let index = call.args[1].constant(call.conf).ok().flatten().and_then(|index| index.as_int());
     let known = match (call.args[0].as_call(), index) {
-        (Some(("array", items)), Some(index)) => place(call.function.name, index, items.len()).map(|at| items[at].nullable),
+        (Some(("array", items)), Some(index)) => {
+            place(call.function.name, index, items.len()).map(|at| items[at].nullable)
+        }
         _ => None,
     };
     call.nullable = Some(known.unwrap_or(nulls || call.any_nullable() || !raises(call.function.name, call.conf)));
@@ -100,7 +105,10 @@ fn item(args: &Args) -> Result<ArrayRef> {
         let condition = match place(row.name, index.into(), range.len()) {
             Some(place) => return Ok(Some(range.start + place)),
             None if index == 0 && row.name.ends_with("element_at") => {
-                return Err(crate::errors::runtime("INVALID_INDEX_OF_ZERO", "The index 0 is invalid: the first element has index 1."));
+                return Err(crate::errors::runtime(
+                    "INVALID_INDEX_OF_ZERO",
+                    "The index 0 is invalid: the first element has index 1.",
+                ));
             }
             None if !raises(row.name, row.conf) => return Ok(None),
             None if row.name == "element_at" => ("INVALID_ARRAY_INDEX_IN_ELEMENT_AT", "try_element_at"),
@@ -196,9 +204,15 @@ pub(super) fn unify_with_elements(call: &mut Call, index: usize) -> Result<T> {
     let (array, value) = (call.data_type(0), call.data_type(index));
     let widen = if call.function.name == "array_contains" { wider_type_without_strings } else { tightest_type };
     let element = element_of(array).0;
-    let common = widen(&element, value, call.conf).or_else(|| same_shape(&element, value).then(|| element.as_nullable()));
+    let common =
+        widen(&element, value, call.conf).or_else(|| same_shape(&element, value).then(|| element.as_nullable()));
     let common = common.filter(|_| matches!(array, T::Array(..))).ok_or_else(|| {
-        let detail = format!("`{}` needs an array and a value of its element type, not \"{}\" and \"{}\".", call.name, array.sql(), value.sql());
+        let detail = format!(
+            "`{}` needs an array and a value of its element type, not \"{}\" and \"{}\".",
+            call.name,
+            array.sql(),
+            value.sql()
+        );
         call.mismatch("ARRAY_FUNCTION_DIFF_TYPES", detail)
     })?;
     cast_elements(call, 0, &common)?;
@@ -242,7 +256,9 @@ fn null_is_minus_one(conf: &SqlConf) -> bool {
 
 fn size(args: &Args) -> Result<ArrayRef> {
     let (lists, of_null) = (lists(args, 0)?, null_is_minus_one(args.conf).then_some(-1));
-    args.map(|row| Ok(if lists.is_null(row.index) { of_null } else { Some(lists.range(row.index).len() as i64) }.into()))
+    args.map(
+        |row| Ok(if lists.is_null(row.index) { of_null } else { Some(lists.range(row.index).len() as i64) }.into()),
+    )
 }
 
 fn extreme_type(call: &mut Call) -> Result<T> {

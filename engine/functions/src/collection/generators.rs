@@ -14,7 +14,8 @@ use crate::table::generator;
 
 pub(crate) fn functions() -> Vec<Function> {
     let unrolling = |name| generator(name, &[P::Any]).rule(columns).kernel(unroll);
-    let exploding = ["explode", "explode_outer", "posexplode", "posexplode_outer"].map(|name| unrolling(name).named(&["collection"]));
+    let exploding = ["explode", "explode_outer", "posexplode", "posexplode_outer"]
+        .map(|name| unrolling(name).named(&["collection"]));
     let inlining = ["inline", "inline_outer"].map(|name| unrolling(name).named(&["input"]));
     let stack = generator("stack", &[P::Any]).variadic(2).sees_nulls().rule(stacked_columns).kernel(stack);
     exploding.into_iter().chain(inlining).chain([stack]).collect()
@@ -34,7 +35,12 @@ fn columns(call: &mut Call) -> Result<T> {
     let T::Struct(fields) = yielded else { return Ok(yielded) };
     let position = call.name.starts_with("pos").then(|| Field::new("pos", T::Int, false));
     let is_outer = call.name.ends_with("_outer");
-    Ok(T::structure(position.into_iter().chain(fields.to_vec()).map(|field| Field { nullable: field.nullable || is_outer, ..field })))
+    Ok(T::structure(
+        position
+            .into_iter()
+            .chain(fields.to_vec())
+            .map(|field| Field { nullable: field.nullable || is_outer, ..field }),
+    ))
 }
 
 fn unroll(args: &Args) -> Result<ArrayRef> {
@@ -76,7 +82,9 @@ fn stacked_columns(call: &mut Call) -> Result<T> {
 }
 
 fn stack(args: &Args) -> Result<ArrayRef> {
-    let T::Struct(fields) = element_of(args.result_type()).0 else { return Err(Error::internal("stack yields structs")) };
+    let T::Struct(fields) = element_of(args.result_type()).0 else {
+        return Err(Error::internal("stack yields structs"));
+    };
     let height = args.row(0).int(0) as usize;
     crate::errors::check_size(height.saturating_mul(args.rows * size_of::<(usize, usize)>()))?;
     let column = |(index, field): (usize, &Field)| {

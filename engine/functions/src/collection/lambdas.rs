@@ -23,7 +23,10 @@ type Parameters = Option<Vec<(T, bool)>>;
 
 pub(crate) fn functions() -> Vec<Function> {
     let of_array = |name| scalar(name, &[P::Array, P::Lambda]).lambdas(|args, _, _, _| Some(vec![element(args[0])?]));
-    let indexed = |name| of_array(name).lambdas(|args, _, arity, _| Some([element(args[0])?, (T::Int, false)][..arity.clamp(1, 2)].to_vec()));
+    let indexed = |name| {
+        of_array(name)
+            .lambdas(|args, _, arity, _| Some([element(args[0])?, (T::Int, false)][..arity.clamp(1, 2)].to_vec()))
+    };
     let of_map = |name| scalar(name, &[P::Map, P::Lambda]).lambdas(|args, _, _, _| entry(args[0]));
     let aggregate = scalar("aggregate", &[P::Array, P::Any, P::Lambda, P::Lambda]).optional(1).alias(&["reduce"]);
     vec![
@@ -48,8 +51,15 @@ pub(crate) fn functions() -> Vec<Function> {
             .lambdas(|args, _, _, _| Some(vec![(element(args[0])?.0, true), (element(args[1])?.0, true)]))
             .rule(|call| body(call).map(|(x, nulls)| T::array(x, nulls)))
             .lazy(zip_arrays),
-        scalar("map_zip_with", &[P::Map, P::Map, P::Lambda]).lambdas(zip_parameters).rule(zipped_map_type).lazy(zip_maps),
-        of_array("array_sort").optional(1).lambdas(|args, _, _, _| Some(vec![element(args[0])?; 2])).rule(sorted_type).lazy(sort),
+        scalar("map_zip_with", &[P::Map, P::Map, P::Lambda])
+            .lambdas(zip_parameters)
+            .rule(zipped_map_type)
+            .lazy(zip_maps),
+        of_array("array_sort")
+            .optional(1)
+            .lambdas(|args, _, _, _| Some(vec![element(args[0])?; 2]))
+            .rule(sorted_type)
+            .lazy(sort),
         scalar("array_sort_ascending", &[P::Array]).hidden().kernel(|args| super::arrays::sort(args, false, true)),
     ]
 }
@@ -86,7 +96,11 @@ fn quantified_type(call: &mut Call) -> Result<T> {
 
 fn transformed_map_type(call: &mut Call) -> Result<T> {
     let ((result, gives_nulls), (key, value, nulls)) = (body(call)?, entry_of(call.data_type(0)));
-    if call.name == "transform_keys" { checked_map(call, result, value, nulls) } else { Ok(T::map(key, result, gives_nulls)) }
+    if call.name == "transform_keys" {
+        checked_map(call, result, value, nulls)
+    } else {
+        Ok(T::map(key, result, gives_nulls))
+    }
 }
 
 /// Evaluates a lambda for rows that stand for these `owners` in the scope.
@@ -162,7 +176,10 @@ fn folded_type(call: &mut Call) -> Result<T> {
 fn fold(node: &Node, scope: &Scope) -> Result<Column> {
     let arrays = Lists::of(&node.args[0].evaluate_array(scope)?)?;
     let length = |row: &u32| arrays.range(*row as usize).len();
-    let order = (0..scope.rows as u32).filter(|row| !arrays.is_null(*row as usize)).sorted_by_key(|row| Reverse(length(row))).collect_vec();
+    let order = (0..scope.rows as u32)
+        .filter(|row| !arrays.is_null(*row as usize))
+        .sorted_by_key(|row| Reverse(length(row)))
+        .collect_vec();
     let rows = UInt32Array::from(order.clone());
     let (mut states, mut finished) = (node.args[1].evaluate_array(&scope.gather(rows.clone()))?, Vec::new());
     for step in 0..order.first().map_or(0, length) {
@@ -170,9 +187,13 @@ fn fold(node: &Node, scope: &Scope) -> Result<Column> {
         if going < states.len() {
             finished.push(states.slice(going, states.len() - going));
         }
-        let indices: UInt32Array = order[..going].iter().map(|row| (arrays.range(*row as usize).start + step) as u32).collect();
+        let indices: UInt32Array =
+            order[..going].iter().map(|row| (arrays.range(*row as usize).start + step) as u32).collect();
         let parameters = [states.slice(0, going), take(&arrays.elements, &indices, None)?];
-        states = kindling_types::conform(&apply(&node.args[2], scope, rows.slice(0, going), &parameters)?, states.data_type())?;
+        states = kindling_types::conform(
+            &apply(&node.args[2], scope, rows.slice(0, going), &parameters)?,
+            states.data_type(),
+        )?;
     }
     let mut results = concat(&[&*states].into_iter().chain(finished.iter().rev().map(|x| &**x)).collect_vec())?;
     if let Some(finish) = node.args.get(3) {
@@ -186,7 +207,11 @@ fn fold(node: &Node, scope: &Scope) -> Result<Column> {
 type Pair = [Option<u32>; 2];
 
 /// The two collections, and rows that hold the pairs of their element indices which `align` gives.
-fn pair_up(node: &Node, scope: &Scope, align: &dyn Fn(&[Lists; 2], usize, &mut Vec<Pair>)) -> Result<([Lists; 2], Lists, [UInt32Array; 2])> {
+fn pair_up(
+    node: &Node,
+    scope: &Scope,
+    align: &dyn Fn(&[Lists; 2], usize, &mut Vec<Pair>),
+) -> Result<([Lists; 2], Lists, [UInt32Array; 2])> {
     let (left, right) = (node.args[0].evaluate_array(scope)?, node.args[1].evaluate_array(scope)?);
     let nulls = NullBuffer::union(left.nulls(), right.nulls());
     let sides = [Lists::of(&with_nulls(&left, nulls.as_ref())?)?, Lists::of(&with_nulls(&right, nulls.as_ref())?)?];
@@ -196,7 +221,11 @@ fn pair_up(node: &Node, scope: &Scope, align: &dyn Fn(&[Lists; 2], usize, &mut V
         offsets.push(pairs.len() as i32);
     }
     let indices = [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).collect::<UInt32Array>());
-    Ok((sides, Lists { offsets: OffsetBuffer::new(offsets.into()), elements: Arc::new(indices[0].clone()), nulls }, indices))
+    Ok((
+        sides,
+        Lists { offsets: OffsetBuffer::new(offsets.into()), elements: Arc::new(indices[0].clone()), nulls },
+        indices,
+    ))
 }
 
 fn zip_arrays(node: &Node, scope: &Scope) -> Result<Column> {
@@ -237,7 +266,8 @@ fn zip_maps(node: &Node, scope: &Scope) -> Result<Column> {
         }
     })?;
     let gather = |side: usize, field| Ok::<_, Error>(take(&sides[side].field(field)?, &indices[side], None)?);
-    let keys = arrow::compute::kernels::zip::zip(&arrow::compute::is_not_null(&indices[0])?, &gather(0, 0)?, &gather(1, 0)?)?;
+    let keys =
+        arrow::compute::kernels::zip::zip(&arrow::compute::is_not_null(&indices[0])?, &gather(0, 0)?, &gather(1, 0)?)?;
     let values = apply(&node.args[2], scope, rows.owners(), &[keys.clone(), gather(0, 1)?, gather(1, 1)?])?;
     rows.with_fields(vec![keys, values])?.finish(&node.data_type).map(Column::varying)
 }
@@ -269,7 +299,13 @@ fn sort(node: &Node, scope: &Scope) -> Result<Column> {
                 match Value::at(&apply(&node.args[1], scope, vec![row as u32].into(), &pair)?, 0).as_int() {
                     Some(..0) => high = middle,
                     Some(_) => low = middle + 1,
-                    None => return Err(Error::spark(Exception::Spark, "COMPARATOR_RETURNS_NULL", "The comparator returned NULL.")),
+                    None => {
+                        return Err(Error::spark(
+                            Exception::Spark,
+                            "COMPARATOR_RETURNS_NULL",
+                            "The comparator returned NULL.",
+                        ));
+                    }
                 }
             }
             picks.insert(low, index as u32);

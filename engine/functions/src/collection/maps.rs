@@ -20,7 +20,9 @@ pub(crate) fn functions() -> Vec<Function> {
     vec![
         scalar("map", &[P::Any]).variadic(0).never_null().rule(map_type).kernel(|args| {
             let (key, value, _) = entry_of(args.result_type());
-            let part = |first, data_type| side_by_side(&args.columns.iter().skip(first).step_by(2).collect_vec(), args.rows, data_type);
+            let part = |first, data_type| {
+                side_by_side(&args.columns.iter().skip(first).step_by(2).collect_vec(), args.rows, data_type)
+            };
             let keys = part(0, &key)?;
             make_maps(&keys, &keys.elements, &part(1, &value)?.elements, args.result_type(), args.conf)
         }),
@@ -31,7 +33,9 @@ pub(crate) fn functions() -> Vec<Function> {
             })
             .kernel(|args| from_entries(args, &zip_entries)),
         scalar("map_from_entries", &[P::Any]).rule(entries_type).kernel(|args| {
-            from_entries(args, &|row| Ok(if row.list(0).iter().any(Value::is_null) { Value::Null } else { row.value(0) }))
+            from_entries(args, &|row| {
+                Ok(if row.list(0).iter().any(Value::is_null) { Value::Null } else { row.value(0) })
+            })
         }),
         scalar("map_concat", &[P::Any]).variadic(0).rule(concatenated_type).kernel(|args| {
             from_entries(args, &|row| Ok((0..row.count()).map(|arg| row.list(arg)).collect_vec().concat().into()))
@@ -40,8 +44,12 @@ pub(crate) fn functions() -> Vec<Function> {
             .defaults(&["','", "':'"])
             .returns(T::map(T::String, T::String, true))
             .kernel(split_entries),
-        scalar("map_keys", &[P::Map]).rule(|call| Ok(T::array(entry_of(call.data_type(0)).0, true))).kernel(|args| part(args, 0)),
-        scalar("map_values", &[P::Map]).rule(|call| Ok(T::array(entry_of(call.data_type(0)).1, true))).kernel(|args| part(args, 1)),
+        scalar("map_keys", &[P::Map])
+            .rule(|call| Ok(T::array(entry_of(call.data_type(0)).0, true)))
+            .kernel(|args| part(args, 0)),
+        scalar("map_values", &[P::Map])
+            .rule(|call| Ok(T::array(entry_of(call.data_type(0)).1, true)))
+            .kernel(|args| part(args, 1)),
         scalar("map_entries", &[P::Map])
             .rule(|call| Ok(T::array(entry_struct(call.data_type(0)), false)))
             .kernel(|args| lists(args, 0)?.finish(args.result_type())),
@@ -71,9 +79,11 @@ fn map_type(call: &mut Call) -> Result<T> {
     }
     let mut unify = |first: usize, subclass: &str, what: &str| {
         let indices = (first..call.args.len()).step_by(2).collect_vec();
-        call.unify(&indices).map_err(|_| call.mismatch(subclass, format!("The {what} of a map must all have one type.")))
+        call.unify(&indices)
+            .map_err(|_| call.mismatch(subclass, format!("The {what} of a map must all have one type.")))
     };
-    let (key, value) = (unify(0, "CREATE_MAP_KEY_DIFF_TYPES", "keys")?, unify(1, "CREATE_MAP_VALUE_DIFF_TYPES", "values")?);
+    let (key, value) =
+        (unify(0, "CREATE_MAP_KEY_DIFF_TYPES", "keys")?, unify(1, "CREATE_MAP_VALUE_DIFF_TYPES", "values")?);
     checked_map(call, key, value, call.args.iter().skip(1).step_by(2).any(|arg| arg.nullable))
 }
 
@@ -97,15 +107,21 @@ fn concatenated_type(call: &mut Call) -> Result<T> {
 fn zip_entries(row: &Row) -> Result<Value> {
     let (keys, values) = (row.list(0), row.list(1));
     if keys.len() != values.len() {
-        return Err(runtime("_LEGACY_ERROR_TEMP_2128", "The key array and value array of a map must have the same length."));
+        return Err(runtime(
+            "_LEGACY_ERROR_TEMP_2128",
+            "The key array and value array of a map must have the same length.",
+        ));
     }
-    Ok(Value::List(keys.iter().zip(values.iter()).map(|(key, value)| vec![key.clone(), value.clone()].into()).collect()))
+    Ok(Value::List(
+        keys.iter().zip(values.iter()).map(|(key, value)| vec![key.clone(), value.clone()].into()).collect(),
+    ))
 }
 
 fn split_entries(args: &Args) -> Result<ArrayRef> {
     let patterns = args.prepared(|| Ok([crate::eval::Memo::default(), crate::eval::Memo::default()]))?;
     from_entries(args, &|row| {
-        let [between, within] = [0, 1].map(|index| patterns[index].get(row.str(index + 1), |x| JavaRegex::new(x, row.name)));
+        let [between, within] =
+            [0, 1].map(|index| patterns[index].get(row.str(index + 1), |x| JavaRegex::new(x, row.name)));
         let within = within?;
         let entry = |text| {
             let parts = within.split(text, 2)?;
@@ -130,7 +146,8 @@ pub(super) fn make_maps(rows: &Lists, keys: &ArrayRef, values: &ArrayRef, map: &
     if keys.logical_nulls().as_ref().map_or(0, NullBuffer::null_count) > 0 {
         return Err(runtime("NULL_MAP_KEY", "Cannot use null as map key."));
     }
-    let last_wins = conf.get("spark.sql.mapKeyDedupPolicy").is_some_and(|policy| policy.eq_ignore_ascii_case("LAST_WIN"));
+    let last_wins =
+        conf.get("spark.sql.mapKeyDedupPolicy").is_some_and(|policy| policy.eq_ignore_ascii_case("LAST_WIN"));
     let key_type = entry_of(map).0;
     let keys = crate::order::normalize_array(keys, &key_type)?;
     let (mut seen, mut value_picks) = (HashMap::new(), Vec::new());

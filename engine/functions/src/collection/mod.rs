@@ -23,7 +23,11 @@ fn element_of(array: &T) -> (T, bool) {
 
 /// A map's key type and value type, and whether values may be null.
 fn entry_of(map: &T) -> (T, T, bool) {
-    if let T::Map(key, value, nulls) = map { ((**key).clone(), (**value).clone(), *nulls) } else { (T::Null, T::Null, true) }
+    if let T::Map(key, value, nulls) = map {
+        ((**key).clone(), (**value).clone(), *nulls)
+    } else {
+        (T::Null, T::Null, true)
+    }
 }
 
 /// Casts an argument that is an array, to hold `element`s.
@@ -51,7 +55,8 @@ fn side_by_side(columns: &[&Column], rows: usize, element: &T) -> Result<Lists> 
 fn check_length(row: &Row, length: u64) -> Result<usize> {
     const SPARK_LIMIT: u64 = 2_147_483_632;
     if length > SPARK_LIMIT {
-        let message = format!("`{}` cannot create an array of {length} elements; the limit is {SPARK_LIMIT}.", row.name);
+        let message =
+            format!("`{}` cannot create an array of {length} elements; the limit is {SPARK_LIMIT}.", row.name);
         return Err(crate::errors::runtime("COLLECTION_SIZE_LIMIT_EXCEEDED.PARAMETER", message));
     }
     crate::errors::check_size((length as usize).saturating_mul(size_of::<Value>()))?;

@@ -7,14 +7,16 @@ use crate::errors::illegal;
 use crate::prelude::*;
 
 pub(super) fn function() -> Function {
-    scalar("sequence", &[P::Any, P::Any, P::Any]).optional(1).rule(result_type).row(|row| {
-        if row.data_type(0).is_integral() { integers(row) } else { moments(row) }.map(Value::from)
-    })
+    scalar("sequence", &[P::Any, P::Any, P::Any])
+        .optional(1)
+        .rule(result_type)
+        .row(|row| if row.data_type(0).is_integral() { integers(row) } else { moments(row) }.map(Value::from))
 }
 
 fn result_type(call: &mut Call) -> Result<T> {
     let is_interval = |x: &T| matches!(x, T::CalendarInterval | T::YearMonthInterval(..) | T::DayTimeInterval(..));
-    let (steps, bounds): (Vec<_>, Vec<_>) = (0..call.args.len()).partition(|&index| index == 2 && is_interval(call.data_type(2)));
+    let (steps, bounds): (Vec<_>, Vec<_>) =
+        (0..call.args.len()).partition(|&index| index == 2 && is_interval(call.data_type(2)));
     match call.unify(&bounds) {
         Ok(common) if common.is_integral() && steps.is_empty() => Ok(T::array(common, false)),
         Ok(common @ (T::Date | T::Timestamp | T::TimestampNtz)) if bounds.len() == 2 => Ok(T::array(common, false)),
@@ -28,7 +30,10 @@ fn result_type(call: &mut Call) -> Result<T> {
 /// How many values there are, if the step leads from `start` toward `stop`.
 fn count(row: &Row, start: i64, stop: i64, step: i64) -> Result<usize> {
     if start != stop && step.signum() != (i128::from(stop) - i128::from(start)).signum() as i64 {
-        return Err(illegal("_LEGACY_ERROR_TEMP_3243", format!("Illegal sequence boundaries: {start} to {stop} by {step}")));
+        return Err(illegal(
+            "_LEGACY_ERROR_TEMP_3243",
+            format!("Illegal sequence boundaries: {start} to {stop} by {step}"),
+        ));
     }
     check_length(row, stop.abs_diff(start).checked_div(step.unsigned_abs()).unwrap_or(0).saturating_add(1))
 }
@@ -36,7 +41,9 @@ fn count(row: &Row, start: i64, stop: i64, step: i64) -> Result<usize> {
 fn integers(row: &Row) -> Result<Vec<Value>> {
     let (start, stop) = (row.int(0), row.int(1));
     let step = if row.count() > 2 { row.int(2) } else { toward(start, stop) };
-    Ok((0..count(row, start, stop, step)? as i64).map(|index| start.wrapping_add(step.wrapping_mul(index)).into()).collect())
+    Ok((0..count(row, start, stop, step)? as i64)
+        .map(|index| start.wrapping_add(step.wrapping_mul(index)).into())
+        .collect())
 }
 
 fn toward(start: i64, stop: i64) -> i64 {
@@ -62,8 +69,17 @@ fn moments(row: &Row) -> Result<Vec<Value>> {
     let local = zone.to_local(start);
     let nth = |index: i64| {
         let day = Date::from_days(time::day_of(local)).plus_months(months * index).days() + days * index;
-        let moved = if months == 0 && days == 0 || index == 0 { start } else { zone.to_utc(time::local_micros(day, time::clock_of(local))?)? };
-        moved.checked_add(micros.checked_mul(index)?).filter(|moment| if least > 0 { *moment <= stop } else { *moment >= stop })
+        let moved = if months == 0 && days == 0 || index == 0 {
+            start
+        } else {
+            zone.to_utc(time::local_micros(day, time::clock_of(local))?)?
+        };
+        moved
+            .checked_add(micros.checked_mul(index)?)
+            .filter(|moment| if least > 0 { *moment <= stop } else { *moment >= stop })
     };
-    Ok((0..most).map_while(nth).map(|moment| if is_date { time::day_of(moment).into() } else { moment.into() }).collect())
+    Ok((0..most)
+        .map_while(nth)
+        .map(|moment| if is_date { time::day_of(moment).into() } else { moment.into() })
+        .collect())
 }

@@ -10,14 +10,19 @@ pub(crate) fn functions() -> Vec<Function> {
     let normed = |name| scalar(name, &[VECTOR, P::Float]).defaults(&["2.0"]).nullable();
     vec![
         pair("vector_inner_product").row(|row| of_pair(row, |a, b| Some(dot(a, b)))),
-        pair("vector_l2_distance").row(|row| of_pair(row, |a, b| Some(sum(a.iter().zip(b).map(|(a, b)| (a - b) * (a - b))).sqrt()))),
+        pair("vector_l2_distance")
+            .row(|row| of_pair(row, |a, b| Some(sum(a.iter().zip(b).map(|(a, b)| (a - b) * (a - b))).sqrt()))),
         pair("vector_cosine_similarity").row(|row| {
-            of_pair(row, |a, b| Some((dot(a, a) * dot(b, b)).sqrt()).filter(|norms| *norms != 0.0).map(|norms| dot(a, b) / norms))
+            of_pair(row, |a, b| {
+                Some((dot(a, a) * dot(b, b)).sqrt()).filter(|norms| *norms != 0.0).map(|norms| dot(a, b) / norms)
+            })
         }),
         normed("vector_norm").returns(T::Float).row(|row| Ok(norm(row)?.map(|(_, norm)| f64::from(norm)).into())),
         normed("vector_normalize").returns(T::array(T::Float, true)).row(|row| {
             let scalable = norm(row)?.filter(|(vector, norm)| vector.is_empty() || *norm != 0.0);
-            Ok(scalable.map(|(vector, norm)| vector.iter().map(|x| f64::from(x / norm).into()).collect::<Vec<Value>>()).into())
+            Ok(scalable
+                .map(|(vector, norm)| vector.iter().map(|x| f64::from(x / norm).into()).collect::<Vec<Value>>())
+                .into())
         }),
     ]
 }

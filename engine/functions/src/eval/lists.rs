@@ -79,7 +79,11 @@ impl Lists {
     }
 
     /// New lists, of the elements whose indices `choose` appends for each row that is not among `nulls`.
-    pub fn pick(&self, nulls: Option<NullBuffer>, choose: &mut dyn FnMut(usize, &mut Vec<u32>) -> Result<()>) -> Result<Lists> {
+    pub fn pick(
+        &self,
+        nulls: Option<NullBuffer>,
+        choose: &mut dyn FnMut(usize, &mut Vec<u32>) -> Result<()>,
+    ) -> Result<Lists> {
         let (mut picks, mut offsets) = (Vec::new(), vec![0]);
         for row in 0..self.rows() {
             if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)) {

@@ -3,8 +3,8 @@
 mod args;
 mod build;
 mod column;
-mod node;
 mod lists;
+mod node;
 mod scope;
 mod view;
 
@@ -15,10 +15,10 @@ use arrow::array::{ArrayRef, AsArray, ListArray, RecordBatch};
 pub use build::{collect, collect_text, from_words, with_nulls};
 pub use column::Column;
 use kindling_types::{Error, Result, SqlConf};
+pub use lists::Lists;
 pub(crate) use node::Node;
 pub(crate) use scope::Scope;
 pub use view::View;
-pub use lists::Lists;
 
 use crate::{Attribute, Expr};
 

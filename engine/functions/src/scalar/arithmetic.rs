@@ -36,7 +36,9 @@ pub(crate) fn functions() -> Vec<Function> {
         binary("try_divide").null_on_error(),
         binary("try_mod").null_on_error(),
         scalar("negative", &[SIGNED]).notation(|_, args| format!("(- {})", args[0])).row(negate),
-        scalar("positive", &[SIGNED]).notation(|_, args| format!("(+ {})", args[0])).rewrite(|call| Ok(call.args.remove(0))),
+        scalar("positive", &[SIGNED])
+            .notation(|_, args| format!("(+ {})", args[0]))
+            .rewrite(|call| Ok(call.args.remove(0))),
         scalar("abs", &[P::OneOf(&[P::Numeric, P::DayTime, P::YearMonth])]).row(|row| match row.value(0) {
             Value::Float(value) => Ok(value.abs().into()),
             Value::Int(..0) | Value::Decimal(..0) => negate(row),
@@ -95,11 +97,19 @@ fn result_type(call: &mut Call) -> Result<T> {
         (_, T::Null) => cast_both(call, &T::Double).map(|()| T::Double)?,
         (Add | Subtract, _) if is_interval || left == T::CalendarInterval => left,
         _ if is_plain(&left) && operator != Quotient => left,
-        _ if written[0] != written[1] && !written.contains(&T::String) && !written.iter().any(|x| matches!(x, T::Decimal(..))) => {
+        _ if written[0] != written[1]
+            && !written.contains(&T::String)
+            && !written.iter().any(|x| matches!(x, T::Decimal(..))) =>
+        {
             call.args.iter_mut().zip(written).for_each(|(arg, data_type)| arg.data_type = data_type);
             return Err(different_types(call));
         }
-        _ => return Err(wrong_type(call, if operator == Quotient { "\"INTEGRAL\" or \"DECIMAL\"" } else { "\"NUMERIC\"" })),
+        _ => {
+            return Err(wrong_type(
+                call,
+                if operator == Quotient { "\"INTEGRAL\" or \"DECIMAL\"" } else { "\"NUMERIC\"" },
+            ));
+        }
     };
     if operator.divides() || matches!(result, T::Decimal(..)) && !call.conf.ansi {
         call.nullable = Some(true);
@@ -162,7 +172,8 @@ fn quickly(args: &Args, operator: Operator) -> Option<ArrayRef> {
 }
 
 fn decimals_quickly(args: &Args, operator: Operator) -> Option<ArrayRef> {
-    let [left, right, scale] = [args.data_type(0), args.data_type(1), args.result_type()].map(|x| i64::from(scale_of(x)));
+    let [left, right, scale] =
+        [args.data_type(0), args.data_type(1), args.result_type()].map(|x| i64::from(scale_of(x)));
     let limit = limit_of(args.result_type());
     let checked = |value: Option<i128>| value.map_or((0, true), |value| (value, value.unsigned_abs() >= limit));
     let sign = if operator == Subtract { -1 } else { 1 };
@@ -172,7 +183,11 @@ fn decimals_quickly(args: &Args, operator: Operator) -> Option<ArrayRef> {
             checked(decimal::multiply(a, b).and_then(|product| decimal::shift(product, scale - left - right, HalfUp)))
         }),
         Divide if scale + right >= left => pass::<Decimal128Type>(args, |a, b| {
-            checked(decimal::shift(a, scale + right - left, HalfUp).filter(|_| b != 0).map(|a| decimal::divide(a, b, HalfUp)))
+            checked(
+                decimal::shift(a, scale + right - left, HalfUp)
+                    .filter(|_| b != 0)
+                    .map(|a| decimal::divide(a, b, HalfUp)),
+            )
         }),
         Divide => None,
         Add if left == scale && right == scale => pass::<Decimal128Type>(args, |a, b| checked(a.checked_add(b))),
@@ -180,13 +195,18 @@ fn decimals_quickly(args: &Args, operator: Operator) -> Option<ArrayRef> {
             let exact = left.max(right);
             let (left, right) = (power_of_ten((exact - left) as u8), sign * power_of_ten((exact - right) as u8));
             let sum = |a, b| decimal::multiply(a, left)?.checked_add(decimal::multiply(b, right)?);
-            pass::<Decimal128Type>(args, |a, b| checked(sum(a, b).and_then(|sum| decimal::shift(sum, scale - exact, HalfUp))))
+            pass::<Decimal128Type>(args, |a, b| {
+                checked(sum(a, b).and_then(|sum| decimal::shift(sum, scale - exact, HalfUp)))
+            })
         }
     }
 }
 
 /// Applies `operate` to every row, null or not. It gives a result and whether that is in doubt.
-fn pass<A: ArrowPrimitiveType>(args: &Args, operate: impl Fn(A::Native, A::Native) -> (A::Native, bool)) -> Option<ArrayRef> {
+fn pass<A: ArrowPrimitiveType>(
+    args: &Args,
+    operate: impl Fn(A::Native, A::Native) -> (A::Native, bool),
+) -> Option<ArrayRef> {
     let [left, right] = [0, 1].map(|index| &args.columns[index].array.as_primitive::<A>().values()[..]);
     let mut results = vec![A::Native::default(); args.rows];
     // Masks pin a constant's index at zero, so one loop serves every mix of constants and columns.
@@ -211,7 +231,11 @@ fn carefully(row: &Row, operator: Operator) -> Result<Value> {
             _ => ("REMAINDER_BY_ZERO", "Remainder", "try_mod"),
         };
         let message = format!("{what} by zero. Use `{remedy}` to tolerate divisor being 0 and return NULL instead.");
-        return if row.conf.ansi { Err(arithmetic(condition, format!("{message} {ANSI_HINT}"))) } else { Ok(Value::Null) };
+        return if row.conf.ansi {
+            Err(arithmetic(condition, format!("{message} {ANSI_HINT}")))
+        } else {
+            Ok(Value::Null)
+        };
     }
     match (left, right) {
         (Value::Int(a), Value::Int(b)) => integers(row, operator, a, b),
@@ -293,8 +317,11 @@ fn decimals(row: &Row, operator: Operator, a: BigDecimal, b: BigDecimal) -> Resu
         Divide => quotient(i64::from(scale_of(row.result_type())) + 1),
         Quotient => {
             let whole = quotient(0);
-            let fitting = if row.conf.ansi { whole.to_i64() } else { Some(decimal::fit(&whole, &T::Decimal(38, 0))? as i64) };
-            return fitting.map(Value::from).ok_or_else(|| arithmetic("ARITHMETIC_OVERFLOW", "Overflow in integral divide."));
+            let fitting =
+                if row.conf.ansi { whole.to_i64() } else { Some(decimal::fit(&whole, &T::Decimal(38, 0))? as i64) };
+            return fitting
+                .map(Value::from)
+                .ok_or_else(|| arithmetic("ARITHMETIC_OVERFLOW", "Overflow in integral divide."));
         }
         Remainder | PositiveRemainder => match &a % &b {
             rest if operator == PositiveRemainder && rest.is_negative() && !rest.is_zero() => (rest + &b) % &b,

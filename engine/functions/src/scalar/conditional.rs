@@ -23,10 +23,14 @@ pub(crate) fn functions() -> Vec<Function> {
             .notation(|_, args| format!("(IF({}))", args.join(", ")))
             .rule(branch_type)
             .lazy(choose_branch),
-        scalar("case", &[P::Any]).variadic(3).notation(|_, args| keyed_case_text(args)).rewrite(|call| keyed_case(call, "=")),
-        scalar("coalesce", &[P::Any]).variadic(1).lazy(first_not_null).rule(|call| {
-            call.unify_all().inspect(|_| call.nullable = Some(call.args.iter().all(|arg| arg.nullable)))
-        }),
+        scalar("case", &[P::Any])
+            .variadic(3)
+            .notation(|_, args| keyed_case_text(args))
+            .rewrite(|call| keyed_case(call, "=")),
+        scalar("coalesce", &[P::Any])
+            .variadic(1)
+            .lazy(first_not_null)
+            .rule(|call| call.unify_all().inspect(|_| call.nullable = Some(call.args.iter().all(|arg| arg.nullable)))),
         scalar("nvl", &[P::Any, P::Any]).alias(&["ifnull"]).rewrite(|call| call.forward("coalesce")),
         scalar("nvl2", &[P::Any, P::Any, P::Any]).rewrite(|call| {
             call.args[0] = call.invoke("isnotnull", [call.args[0].clone()])?;
@@ -37,8 +41,10 @@ pub(crate) fn functions() -> Vec<Function> {
             let (equal, null) = (call.forward("=")?, Expr::literal(Value::Null, value.data_type.clone()));
             call.invoke("if", [equal, null, value])
         }),
-        scalar("nullifzero", &[P::Any]).rewrite(|call| call.invoke("nullif", [call.args[0].clone(), Expr::literal(0, T::Int)])),
-        scalar("zeroifnull", &[P::Any]).rewrite(|call| call.invoke("nvl", [call.args[0].clone(), Expr::literal(0, T::Int)])),
+        scalar("nullifzero", &[P::Any])
+            .rewrite(|call| call.invoke("nullif", [call.args[0].clone(), Expr::literal(0, T::Int)])),
+        scalar("zeroifnull", &[P::Any])
+            .rewrite(|call| call.invoke("nvl", [call.args[0].clone(), Expr::literal(0, T::Int)])),
         scalar("nanvl", &[FLOATING, FLOATING]).rewrite(|call| {
             call.unify_all()?;
             let is_nan = call.invoke("isnan", [call.args[0].clone()])?;
@@ -64,7 +70,8 @@ fn branch_type(call: &mut Call) -> Result<T> {
     let certain = (0..count - 1).step_by(2).find(|&index| call.args[index].as_literal() == Some(&true.into()));
     let certain = certain.filter(|_| call.name != "if");
     let mut reachable = values.iter().filter(|&&index| certain.is_none_or(|certain| index <= certain + 1));
-    call.nullable = Some(reachable.any(|&index| call.args[index].nullable) || certain.is_none() && count.is_multiple_of(2));
+    call.nullable =
+        Some(reachable.any(|&index| call.args[index].nullable) || certain.is_none() && count.is_multiple_of(2));
     Ok(common)
 }
 
@@ -120,7 +127,9 @@ fn choose_branch(node: &Node, scope: &Scope) -> Result<Column> {
     let mut choice = Choice::new(scope.rows);
     for branch in node.args.chunks(2) {
         let rows = match branch {
-            [condition, _] => &rows_where(&condition.evaluate_where(scope, &choice.open)?.expand(scope.rows)?, true) & &choice.open,
+            [condition, _] => {
+                &rows_where(&condition.evaluate_where(scope, &choice.open)?.expand(scope.rows)?, true) & &choice.open
+            }
             _ => choice.open.clone(),
         };
         let values = branch[branch.len() - 1].evaluate_where(scope, &rows)?;

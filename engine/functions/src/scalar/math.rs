@@ -80,7 +80,10 @@ pub(crate) fn functions() -> Vec<Function> {
             .returns(T::Long)
             .nullable()
             .row(|row| Ok((0..=20).contains(&row.int(0)).then(|| (1..=row.int(0)).product::<i64>()).into())),
-        scalar("width_bucket", &[BUCKETED, BUCKETED, BUCKETED, P::Long]).nullable().rule(bucket_type).row(|row| Ok(width_bucket(row).into())),
+        scalar("width_bucket", &[BUCKETED, BUCKETED, BUCKETED, P::Long])
+            .nullable()
+            .rule(bucket_type)
+            .row(|row| Ok(width_bucket(row).into())),
         scalar("bin", &[P::Long]).text(|row, out| Ok(write!(out, "{:b}", row.int(0)).is_ok())),
         scalar("conv", &[P::String, P::Int, P::Int]).nullable().text(convert_base),
     ];
@@ -104,7 +107,8 @@ fn bucket_type(call: &mut Call) -> Result<T> {
 }
 
 fn width_bucket(row: &Row) -> Option<i64> {
-    let [value, min, max] = [0, 1, 2].map(|arg| if *row.data_type(arg) == T::Double { row.float(arg) } else { row.int(arg) as f64 });
+    let [value, min, max] =
+        [0, 1, 2].map(|arg| if *row.data_type(arg) == T::Double { row.float(arg) } else { row.int(arg) as f64 });
     let count = row.int(3);
     if count <= 0 || count == i64::MAX || value.is_nan() || min == max || !min.is_finite() || !max.is_finite() {
         return None;
@@ -125,11 +129,14 @@ fn convert_base(row: &Row, out: &mut String) -> Result<bool> {
     }
     let mut negative = text.starts_with('-');
     let mut digits = text[usize::from(negative)..].chars().map_while(|digit| digit.to_digit(from as u32));
-    let mut value = match digits.try_fold(0u64, |value, digit| value.checked_mul(from as u64)?.checked_add(digit.into())) {
-        Some(value) => value,
-        None if row.conf.ansi => return Err(arithmetic("ARITHMETIC_OVERFLOW", format!("Overflow in conv(). {ANSI_HINT}"))),
-        None => u64::MAX,
-    };
+    let mut value =
+        match digits.try_fold(0u64, |value, digit| value.checked_mul(from as u64)?.checked_add(digit.into())) {
+            Some(value) => value,
+            None if row.conf.ansi => {
+                return Err(arithmetic("ARITHMETIC_OVERFLOW", format!("Overflow in conv(). {ANSI_HINT}")));
+            }
+            None => u64::MAX,
+        };
     if negative && to > 0 {
         value = if (value as i64) < 0 { u64::MAX } else { value.wrapping_neg() };
     }
@@ -165,7 +172,9 @@ pub(crate) fn bitwise() -> Vec<Function> {
         scalar("~", &[P::Integral]).notation(|_, args| format!("~{}", args[0])).row(|row| Ok((!row.int(0)).into())),
         shift("shiftleft").alias(&["<<"]).row(|row| Ok(wrap(row.int(0) << places(row), row.result_type()).into())),
         shift("shiftright").alias(&[">>"]).row(|row| Ok((row.int(0) >> places(row)).into())),
-        shift("shiftrightunsigned").alias(&[">>>"]).row(|row| Ok(wrap((unsigned(row) >> places(row)) as i64, row.result_type()).into())),
+        shift("shiftrightunsigned")
+            .alias(&[">>>"])
+            .row(|row| Ok(wrap((unsigned(row) >> places(row)) as i64, row.result_type()).into())),
         scalar("bit_count", &[P::Exactly(&P::OneOf(&[P::Integral, P::Boolean]))])
             .returns(T::Int)
             .row(|row| Ok((i64::from(row.int(0).count_ones()) + i64::from(row.bool(0))).into())),

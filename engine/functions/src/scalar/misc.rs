@@ -31,9 +31,11 @@ pub(crate) fn functions() -> Vec<Function> {
     let others = [
         scalar("typeof", &[P::Any]).rewrite(|call| Ok(Expr::literal(call.data_type(0).to_string(), T::String))),
         scalar("version", &[]).rewrite(|_| Ok(Expr::literal("4.3.0 kindling", T::String))),
-        scalar("raise_error", &[P::String]).returns(T::Null).sees_nulls().nullable().row(|row| {
-            Err(runtime("USER_RAISED_EXCEPTION", if row.is_null(0) { "null" } else { row.str(0) }))
-        }),
+        scalar("raise_error", &[P::String])
+            .returns(T::Null)
+            .sees_nulls()
+            .nullable()
+            .row(|row| Err(runtime("USER_RAISED_EXCEPTION", if row.is_null(0) { "null" } else { row.str(0) }))),
         scalar("assert_true", &[P::Boolean, P::String]).optional(1).rewrite(|call| {
             if call.args.len() == 1 {
                 let message = format!("'{}' is not true!", call.args[0]);
@@ -45,21 +47,39 @@ pub(crate) fn functions() -> Vec<Function> {
         }),
         scalar("assertnotnull", &[P::Any, P::String]).hidden().never_null().kernel(|args| match args.array(0)? {
             values if values.logical_null_count() == 0 => Ok(values),
-            _ => Err(runtime("NOT_NULL_ASSERT_VIOLATION", format!("NULL value appeared in non-nullable field: {}", args.row(0).str(1)))),
+            _ => Err(runtime(
+                "NOT_NULL_ASSERT_VIOLATION",
+                format!("NULL value appeared in non-nullable field: {}", args.row(0).str(1)),
+            )),
         }),
         scalar("checkoverflowintableinsert", &[P::Any, P::String]).hidden().kernel(|args| {
             let (from, to) = (args.data_type(0), args.result_type());
             convert(&args.array(0)?, from, to, CastMode::Ansi, args.conf).map_err(|_| {
-                let message = format!("A \"{}\" value overflows the \"{}\" column `{}`.", from.sql(), to.sql(), args.row(0).str(1));
+                let message = format!(
+                    "A \"{}\" value overflows the \"{}\" column `{}`.",
+                    from.sql(),
+                    to.sql(),
+                    args.row(0).str(1)
+                );
                 arithmetic("CAST_OVERFLOW_IN_TABLE_INSERT", message)
             })
         }),
         scalar("check_lengths", &[P::Any, P::String]).hidden().kernel(|args| {
-            let declared = args.prepared(|| T::from_json(&serde_json::from_str(args.row(0).str(1)).map_err(Error::internal)?))?;
+            let declared =
+                args.prepared(|| T::from_json(&serde_json::from_str(args.row(0).str(1)).map_err(Error::internal)?))?;
             args.map(|row| check_lengths(&row.value(0), declared))
         }),
     ];
-    let refused = ["java_method", "reflect", "try_reflect", "from_avro", "to_avro", "schema_of_avro", "from_protobuf", "to_protobuf"];
+    let refused = [
+        "java_method",
+        "reflect",
+        "try_reflect",
+        "from_avro",
+        "to_avro",
+        "schema_of_avro",
+        "from_protobuf",
+        "to_protobuf",
+    ];
     let spatial = ["st_asbinary", "st_geogfromwkb", "st_geomfromwkb", "st_setsrid", "st_srid"];
     casts.into_iter().chain(others).chain(refused.into_iter().chain(spatial).map(|name| scalar(name, &[]))).collect()
 }
@@ -67,12 +87,20 @@ pub(crate) fn functions() -> Vec<Function> {
 /// Trailing spaces past a declared length are dropped, and a `char` is padded to its length.
 fn check_lengths(value: &Value, declared: &T) -> Result<Value> {
     let each = |values: &[Value], types: &mut dyn Iterator<Item = &T>| {
-        values.iter().zip(types).map(|(value, declared)| check_lengths(value, declared)).collect::<Result<_>>().map(Value::List)
+        values
+            .iter()
+            .zip(types)
+            .map(|(value, declared)| check_lengths(value, declared))
+            .collect::<Result<_>>()
+            .map(Value::List)
     };
     match (value, declared) {
         (Value::String(text), T::Char(limit) | T::Varchar(limit)) => {
             if text.trim_end_matches(' ').chars().count() > *limit as usize {
-                return Err(runtime("EXCEED_LIMIT_LENGTH", format!("Exceeds char/varchar type length limitation: {limit}.")));
+                return Err(runtime(
+                    "EXCEED_LIMIT_LENGTH",
+                    format!("Exceeds char/varchar type length limitation: {limit}."),
+                ));
             }
             let padding = std::iter::repeat(' ').take_while(|_| matches!(declared, T::Char(_)));
             Ok(text.chars().chain(padding).take(*limit as usize).collect::<String>().into())

@@ -5,6 +5,6 @@ pub(crate) mod conditional;
 pub(crate) mod math;
 pub(crate) mod misc;
 mod operands;
-pub(crate) mod random;
 pub(crate) mod predicates;
+pub(crate) mod random;
 mod rounding;

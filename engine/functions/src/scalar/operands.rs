@@ -47,7 +47,8 @@ pub(super) fn cast_both(call: &mut Call, to: &T) -> Result<()> {
 }
 
 pub(super) fn wrong_type(call: &Call, expected: &str) -> Error {
-    let detail = format!("the binary operator requires the input type {expected}, not \"{}\".", call.data_type(0).sql());
+    let detail =
+        format!("the binary operator requires the input type {expected}, not \"{}\".", call.data_type(0).sql());
     call.mismatch("BINARY_OP_WRONG_TYPE", detail)
 }
 

@@ -47,7 +47,9 @@ pub(crate) fn functions() -> Vec<Function> {
             .synonym(&["!"])
             .notation(|_, args| format!("(NOT {})", args[0]))
             .kernel(|args| Ok(Arc::new(not(args.array(0)?.as_boolean())?))),
-        test("isnull").notation(|_, args| format!("({} IS NULL)", args[0])).kernel(|args| Ok(Arc::new(is_null(&args.array(0)?)?))),
+        test("isnull")
+            .notation(|_, args| format!("({} IS NULL)", args[0]))
+            .kernel(|args| Ok(Arc::new(is_null(&args.array(0)?)?))),
         test("isnotnull")
             .notation(|_, args| format!("({} IS NOT NULL)", args[0]))
             .kernel(|args| Ok(Arc::new(is_not_null(&args.array(0)?)?))),
@@ -55,7 +57,9 @@ pub(crate) fn functions() -> Vec<Function> {
             .never_null()
             .returns(T::Boolean)
             .row(|row| Ok((!row.is_null(0) && row.float(0).is_nan()).into())),
-        scalar("normalizenanandzero", &[P::Any]).hidden().kernel(|args| normalize_array(&args.array(0)?, args.result_type())),
+        scalar("normalizenanandzero", &[P::Any])
+            .hidden()
+            .kernel(|args| normalize_array(&args.array(0)?, args.result_type())),
     ]
 }
 
@@ -95,7 +99,8 @@ fn compare_columns(operator: &str, left: &Column, right: &Column, data_type: &T,
         };
         return Ok((0..rows).map(answer).collect());
     }
-    let normal = |x: &Column| Ok::<_, Error>(Column { array: normalize_array(&x.array, data_type)?, constant: x.constant });
+    let normal =
+        |x: &Column| Ok::<_, Error>(Column { array: normalize_array(&x.array, data_type)?, constant: x.constant });
     Ok(kernel(&normal(left)?, &normal(right)?)?)
 }
 

@@ -12,10 +12,14 @@ use crate::random::{MersenneTwister, XorShift};
 pub(crate) fn functions() -> Vec<Function> {
     let seeded = |name, params| scalar(name, params).optional(1).nondeterministic();
     vec![
-        seeded("rand", &[P::Any]).synonym(&["random"]).never_null().rule(|call| seed(call, 0).map(|()| T::Double)).kernel(|args| {
-            let mut generator = generator(args, XorShift::new)?;
-            args.map(|_| Ok(generator.next_double().into()))
-        }),
+        seeded("rand", &[P::Any])
+            .synonym(&["random"])
+            .never_null()
+            .rule(|call| seed(call, 0).map(|()| T::Double))
+            .kernel(|args| {
+                let mut generator = generator(args, XorShift::new)?;
+                args.map(|_| Ok(generator.next_double().into()))
+            }),
         seeded("randn", &[P::Any]).never_null().rule(|call| seed(call, 0).map(|()| T::Double)).kernel(|args| {
             let mut generator = generator(args, XorShift::new)?;
             args.map(|_| Ok(generator.next_gaussian().into()))
@@ -25,29 +29,40 @@ pub(crate) fn functions() -> Vec<Function> {
             const ALPHABET: &[u8] = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
             let mut generator = generator(args, XorShift::new)?;
             args.map_text(|row, out| {
-                out.extend((0..row.int(0)).map(|_| char::from(ALPHABET[(generator.next_int() % 62).unsigned_abs() as usize])));
+                out.extend(
+                    (0..row.int(0)).map(|_| char::from(ALPHABET[(generator.next_int() % 62).unsigned_abs() as usize])),
+                );
                 Ok(true)
             })
         }),
-        seeded("uuid", &[P::Any]).never_null().notation(|_, _| "uuid()".into()).rule(|call| seed(call, 0).map(|()| T::String)).kernel(|args| {
-            let mut generator = generator(args, MersenneTwister::new)?;
-            args.map_text(|_, out| {
-                let bits = u128::from(generator.next_long()) << 64 | u128::from(generator.next_long());
-                let uuid = uuid::Builder::from_random_bytes(bits.to_be_bytes()).into_uuid();
-                out.push_str(uuid.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()));
-                Ok(true)
-            })
-        }),
+        seeded("uuid", &[P::Any])
+            .never_null()
+            .notation(|_, _| "uuid()".into())
+            .rule(|call| seed(call, 0).map(|()| T::String))
+            .kernel(|args| {
+                let mut generator = generator(args, MersenneTwister::new)?;
+                args.map_text(|_, out| {
+                    let bits = u128::from(generator.next_long()) << 64 | u128::from(generator.next_long());
+                    let uuid = uuid::Builder::from_random_bytes(bits.to_be_bytes()).into_uuid();
+                    out.push_str(uuid.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()));
+                    Ok(true)
+                })
+            }),
         seeded("shuffle", &[P::Array, P::Any])
             .notation(|_, args| format!("shuffle({})", args[0]))
             .rule(|call| seed(call, 1).map(|()| call.data_type(0).clone()))
             .kernel(|args| {
                 let mut generator = generator(args, MersenneTwister::new)?;
                 rearrange(args, &mut |_, _, picks| {
-                    (0..picks.len()).for_each(|place| picks.swap(place, generator.next_below(place as u32 + 1) as usize));
+                    (0..picks.len())
+                        .for_each(|place| picks.swap(place, generator.next_below(place as u32 + 1) as usize));
                 })
             }),
-        scalar("spark_partition_id", &[]).nondeterministic().upper_case().returns(T::Int).row(|row| Ok(i64::from(row.partition).into())),
+        scalar("spark_partition_id", &[])
+            .nondeterministic()
+            .upper_case()
+            .returns(T::Int)
+            .row(|row| Ok(i64::from(row.partition).into())),
         scalar("monotonically_increasing_id", &[]).nondeterministic().returns(T::Long).kernel(|args| {
             let next = args.prepared(|| Ok(AtomicI64::new(i64::from(args.partition) << 33)))?;
             let first = next.fetch_add(args.rows as i64, Ordering::Relaxed);
@@ -61,7 +76,12 @@ fn seed(call: &mut Call, index: usize) -> Result<()> {
     let seed = match call.args.get(index).map(|seed| &seed.data_type) {
         None => rand::random(),
         Some(T::Int | T::Long | T::Null) => {
-            let unfoldable = || Error::analysis("SEED_EXPRESSION_IS_UNFOLDABLE", format!("The seed of `{}` must be constant.", call.name));
+            let unfoldable = || {
+                Error::analysis(
+                    "SEED_EXPRESSION_IS_UNFOLDABLE",
+                    format!("The seed of `{}` must be constant.", call.name),
+                )
+            };
             call.args[index].constant(call.conf)?.ok_or_else(unfoldable)?.as_int().unwrap_or(0)
         }
         Some(_) => return Err(call.unexpected_type(index, P::OneOf(&[P::Int, P::Long]))),
@@ -94,6 +114,8 @@ fn uniform(call: &mut Call) -> Result<Expr> {
 
 fn random_string_type(call: &mut Call) -> Result<T> {
     let length = usize::try_from(call.constant(0)?.as_int().unwrap_or(0));
-    check_size(length.map_err(|_| crate::errors::runtime("INVALID_PARAMETER_VALUE.LENGTH", "`length` in `randstr` must not be negative."))?)?;
+    check_size(length.map_err(|_| {
+        crate::errors::runtime("INVALID_PARAMETER_VALUE.LENGTH", "`length` in `randstr` must not be negative.")
+    })?)?;
     seed(call, 1).map(|()| T::String)
 }

@@ -1,7 +1,7 @@
 //! `round`, `bround`, `ceil` and `floor`.
 
-use bigdecimal::RoundingMode::{self, Ceiling, Floor, HalfEven, HalfUp};
 use bigdecimal::BigDecimal;
+use bigdecimal::RoundingMode::{self, Ceiling, Floor, HalfEven, HalfUp};
 
 use crate::cast::wrap;
 use crate::decimal::{self, limit_of, scale_of};
@@ -61,7 +61,9 @@ fn round(row: &Row, mode: RoundingMode) -> Result<Value> {
         T::Double | T::Float => Ok(round_float(row.float(0), places, mode).into()),
         T::Decimal(..) => {
             let rounded = exact(row.decimal(0)).filter(|value| value.unsigned_abs() < limit_of(to));
-            rounded.map(Value::Decimal).ok_or_else(|| decimal::out_of_range(&decimal::text(row.decimal(0), scale_of(from)), to))
+            rounded
+                .map(Value::Decimal)
+                .ok_or_else(|| decimal::out_of_range(&decimal::text(row.decimal(0), scale_of(from)), to))
         }
         _ => {
             let rounded = exact(row.int(0).into()).unwrap_or(0);

@@ -31,7 +31,9 @@ pub(crate) fn functions() -> Vec<Function> {
             Ok(Arc::new(Int32Array::from(hashes)))
         }),
         scalar("xxhash64", &[P::Any]).variadic(1).never_null().rule(|call| hashable(call, T::Long)).row(|row| {
-            Ok((0..row.count()).fold(SEED.into(), |seed, arg| xxhash64(&row.value(arg), row.data_type(arg), seed)).into())
+            Ok((0..row.count())
+                .fold(SEED.into(), |seed, arg| xxhash64(&row.value(arg), row.data_type(arg), seed))
+                .into())
         }),
         scalar("crc32", &[P::Binary]).returns(T::Long).row(|row| Ok(i64::from(crc32fast::hash(row.bytes(0))).into())),
         scalar("md5", &[P::Binary]).text(|row, out| hex_digest(row, out, "MD5")),
@@ -86,12 +88,17 @@ fn hex_digest(row: &Row, out: &mut String, name: &str) -> Result<bool> {
 
 fn hmac(row: &Row) -> Result<Value> {
     let (digest, block) = algorithm(&row.str(2).to_uppercase().replace('-', "")).ok_or_else(|| {
-        let message = format!("`algorithm` in `hmac` must be SHA-224, SHA-256, SHA-384, SHA-512, SHA-1 or MD5, not {}.", row.str(2));
+        let message = format!(
+            "`algorithm` in `hmac` must be SHA-224, SHA-256, SHA-384, SHA-512, SHA-1 or MD5, not {}.",
+            row.str(2)
+        );
         runtime("INVALID_PARAMETER_VALUE.HMAC_ALGORITHM", message)
     })?;
     let mut key = if row.bytes(0).len() > block { digest(row.bytes(0)) } else { row.bytes(0).to_vec() };
     key.resize(block, 0);
-    let keyed = |pad: u8, message: &[u8]| digest(&key.iter().map(|byte| byte ^ pad).chain(message.iter().copied()).collect_vec());
+    let keyed = |pad: u8, message: &[u8]| {
+        digest(&key.iter().map(|byte| byte ^ pad).chain(message.iter().copied()).collect_vec())
+    };
     Ok(binary(keyed(0x5c, &keyed(0x36, row.bytes(1)))))
 }
 
@@ -116,23 +123,40 @@ fn aes(row: &Row) -> Result<Value> {
         ("ECB", "PKCS" | "DEFAULT") => (Mode::Ecb, 0),
         ("CBC", "PKCS" | "DEFAULT") => (Mode::Cbc, 16),
         ("GCM", "NONE" | "DEFAULT") => (Mode::Gcm, 12),
-        (mode, padding) => return Err(runtime("UNSUPPORTED_FEATURE.AES_MODE", format!("AES-{mode} with the padding {padding} is not supported."))),
+        (mode, padding) => {
+            return Err(runtime(
+                "UNSUPPORTED_FEATURE.AES_MODE",
+                format!("AES-{mode} with the padding {padding} is not supported."),
+            ));
+        }
     };
     let (encrypts, key, aad) = (row.name == "aes_encrypt", row.bytes(1), row.bytes(row.count() - 1));
     let run = match key.len() {
         16 => Job::run::<Aes128>,
         24 => Job::run::<Aes192>,
         32 => Job::run::<Aes256>,
-        length => return Err(runtime("INVALID_PARAMETER_VALUE.AES_KEY_LENGTH", format!("An AES key has 16, 24 or 32 bytes, not {length}."))),
+        length => {
+            return Err(runtime(
+                "INVALID_PARAMETER_VALUE.AES_KEY_LENGTH",
+                format!("An AES key has 16, 24 or 32 bytes, not {length}."),
+            ));
+        }
     };
     let failed = || runtime("INVALID_PARAMETER_VALUE.AES_CRYPTO_ERROR", "The input cannot be decrypted with this key.");
     let random: [u8; 16] = if encrypts { rand::random() } else { [0; 16] };
     let (iv, msg) = match if encrypts { Some(row.bytes(4)) } else { None } {
         None => row.bytes(0).split_at_checked(iv_length).ok_or_else(failed)?,
         Some([]) => (&random[..iv_length], row.bytes(0)),
-        Some(_) if mode == Mode::Ecb => return Err(runtime("UNSUPPORTED_FEATURE.AES_MODE_IV", "AES-ECB takes no initialisation vector.")),
+        Some(_) if mode == Mode::Ecb => {
+            return Err(runtime("UNSUPPORTED_FEATURE.AES_MODE_IV", "AES-ECB takes no initialisation vector."));
+        }
         Some(iv) if iv.len() == iv_length => (iv, row.bytes(0)),
-        Some(_) => return Err(runtime("INVALID_PARAMETER_VALUE.AES_IV_LENGTH", format!("The initialisation vector must have {iv_length} bytes."))),
+        Some(_) => {
+            return Err(runtime(
+                "INVALID_PARAMETER_VALUE.AES_IV_LENGTH",
+                format!("The initialisation vector must have {iv_length} bytes."),
+            ));
+        }
     };
     if !aad.is_empty() && mode != Mode::Gcm {
         return Err(runtime("UNSUPPORTED_FEATURE.AES_MODE_AAD", "Only AES-GCM takes additional authenticated data."));
@@ -146,14 +170,22 @@ impl Job<'_> {
         let (Job { key, iv, .. }, length) = (&self, self.payload.msg.len());
         let mut buffer = self.payload.msg.to_vec();
         buffer.resize(length + if self.encrypts { 16 } else { 0 }, 0);
-        let (cipher, gcm) = (|| C::new_from_slice(key).ok(), || AesGcm::<C, U12>::new_from_slice(key).ok());
+        let gcm = || AesGcm::<C, U12>::new_from_slice(key).ok();
         let result = match (self.mode, self.encrypts) {
             (Mode::Gcm, true) => return gcm()?.encrypt((*iv).try_into().ok()?, self.payload).ok(),
             (Mode::Gcm, false) => return gcm()?.decrypt((*iv).try_into().ok()?, self.payload).ok(),
-            (Mode::Cbc, true) => cbc::Encryptor::<C>::new_from_slices(key, iv).ok()?.encrypt_padded::<Pkcs7>(&mut buffer, length).ok(),
-            (Mode::Cbc, false) => cbc::Decryptor::<C>::new_from_slices(key, iv).ok()?.decrypt_padded::<Pkcs7>(&mut buffer).ok(),
-            (Mode::Ecb, true) => cipher()?.encrypt_padded::<Pkcs7>(&mut buffer, length).ok(),
-            (Mode::Ecb, false) => cipher()?.decrypt_padded::<Pkcs7>(&mut buffer).ok(),
+            (Mode::Cbc, true) => {
+                cbc::Encryptor::<C>::new_from_slices(key, iv).ok()?.encrypt_padded::<Pkcs7>(&mut buffer, length).ok()
+            }
+            (Mode::Cbc, false) => {
+                cbc::Decryptor::<C>::new_from_slices(key, iv).ok()?.decrypt_padded::<Pkcs7>(&mut buffer).ok()
+            }
+            (Mode::Ecb, true) => {
+                ecb::Encryptor::<C>::new_from_slice(key).ok()?.encrypt_padded::<Pkcs7>(&mut buffer, length).ok()
+            }
+            (Mode::Ecb, false) => {
+                ecb::Decryptor::<C>::new_from_slice(key).ok()?.decrypt_padded::<Pkcs7>(&mut buffer).ok()
+            }
         };
         result.map(<[u8]>::to_vec)
     }

@@ -22,24 +22,36 @@ macro_rules! text_or_bytes {
 
 pub(crate) fn functions() -> Vec<Function> {
     let trim = |name| scalar(name, &[P::String, P::String]).optional(1);
-    let pad = |name| scalar(name, &[P::Any, P::Int, P::Any]).optional(1).rule(padded_type).kernel(text_or_bytes!(pad_text, pad_bytes));
+    let pad = |name| {
+        scalar(name, &[P::Any, P::Int, P::Any])
+            .optional(1)
+            .rule(padded_type)
+            .kernel(text_or_bytes!(pad_text, pad_bytes))
+    };
     vec![
-        scalar("upper", &[P::String]).alias(&["ucase"]).kernel(|args| recase(args, <[u8]>::to_ascii_uppercase, str::to_uppercase)),
-        scalar("lower", &[P::String]).alias(&["lcase"]).kernel(|args| recase(args, <[u8]>::to_ascii_lowercase, str::to_lowercase)),
+        scalar("upper", &[P::String])
+            .alias(&["ucase"])
+            .kernel(|args| recase(args, <[u8]>::to_ascii_uppercase, str::to_uppercase)),
+        scalar("lower", &[P::String])
+            .alias(&["lcase"])
+            .kernel(|args| recase(args, <[u8]>::to_ascii_lowercase, str::to_lowercase)),
         scalar("length", &[TEXT]).alias(&["len", "char_length", "character_length"]).returns(T::Int).row(|row| {
             Ok(if *row.data_type(0) == T::String { length_of(row.str(0)) } else { row.bytes(0).len() as i64 }.into())
         }),
         scalar("octet_length", &[TEXT]).returns(T::Int).row(|row| Ok((row.bytes(0).len() as i64).into())),
         scalar("bit_length", &[TEXT]).returns(T::Int).row(|row| Ok((row.bytes(0).len() as i64 * 8).into())),
-        scalar("substring", &[TEXT, P::Int, P::Int]).alias(&["substr"]).defaults(&["2147483647"]).kernel(text_or_bytes!(
-            |row, out| put(out, substring(row.str(0), row.int(1), row.int(2))),
-            |row| Ok(binary(subarray(row.bytes(0), row.int(1), row.int(2))))
-        )),
+        scalar("substring", &[TEXT, P::Int, P::Int]).alias(&["substr"]).defaults(&["2147483647"]).kernel(
+            text_or_bytes!(|row, out| put(out, substring(row.str(0), row.int(1), row.int(2))), |row| Ok(binary(
+                subarray(row.bytes(0), row.int(1), row.int(2))
+            ))),
+        ),
         scalar("left", &[TEXT, P::Int]).rewrite(|call| {
             call.args.insert(1, Expr::literal(1, T::Int));
             call.forward("substring")
         }),
-        scalar("right", &[P::String, P::Int]).nullable().text(|row, out| put(out, substring(row.str(0), -row.int(1), row.int(1).max(0)))),
+        scalar("right", &[P::String, P::Int])
+            .nullable()
+            .text(|row, out| put(out, substring(row.str(0), -row.int(1), row.int(1).max(0)))),
         scalar("overlay", &[TEXT, TEXT, P::Int, P::Int]).defaults(&["-1"]).rule(overlaid_type).kernel(text_or_bytes!(
             |row, out| {
                 let (text, (before, after)) = (row.str(0), overlay_bounds(row, length_of(row.str(1))));
@@ -57,24 +69,40 @@ pub(crate) fn functions() -> Vec<Function> {
             },
             |row| Ok(binary((0..row.count()).map(|arg| row.bytes(arg)).collect_vec().concat()))
         )),
-        scalar("||", &[P::Any, P::Any]).notation(|_, args| format!("concat({})", args.join(", "))).rewrite(|call| call.forward("concat")),
-        scalar("concat_ws", &[P::String, P::OneOf(&[P::ArrayOf(&P::String), P::String])]).variadic(1).sees_nulls().text(join).rule(|call| {
-            call.nullable = Some(call.args[0].nullable);
-            Ok(T::String)
-        }),
-        scalar("elt", &[P::Int, P::Any]).variadic(2).sees_nulls().nullable().rule(|call| text_type(call, 1)).row(choose),
+        scalar("||", &[P::Any, P::Any])
+            .notation(|_, args| format!("concat({})", args.join(", ")))
+            .rewrite(|call| call.forward("concat")),
+        scalar("concat_ws", &[P::String, P::OneOf(&[P::ArrayOf(&P::String), P::String])])
+            .variadic(1)
+            .sees_nulls()
+            .text(join)
+            .rule(|call| {
+                call.nullable = Some(call.args[0].nullable);
+                Ok(T::String)
+            }),
+        scalar("elt", &[P::Int, P::Any])
+            .variadic(2)
+            .sees_nulls()
+            .nullable()
+            .rule(|call| text_type(call, 1))
+            .row(choose),
         trim("trim").notation(|_, args| trim_text("trim", "BOTH", args)).text(|row, out| trimmed(row, out, true, true)),
-        trim("ltrim").notation(|_, args| trim_text("ltrim", "LEADING", args)).text(|row, out| trimmed(row, out, true, false)),
-        trim("rtrim").notation(|_, args| trim_text("rtrim", "TRAILING", args)).text(|row, out| trimmed(row, out, false, true)),
+        trim("ltrim")
+            .notation(|_, args| trim_text("ltrim", "LEADING", args))
+            .text(|row, out| trimmed(row, out, true, false)),
+        trim("rtrim")
+            .notation(|_, args| trim_text("rtrim", "TRAILING", args))
+            .text(|row, out| trimmed(row, out, false, true)),
         trim("btrim").rewrite(|call| call.invoke("trim", call.args.iter().rev().cloned().collect_vec())),
         pad("lpad"),
         pad("rpad"),
         scalar("repeat", &[P::String, P::Int]).text(|row, out| repeat(out, row.str(0), row.int(1))),
         scalar("space", &[P::Int]).text(|row, out| repeat(out, " ", row.int(0))),
-        scalar("reverse", &[P::OneOf(&[P::String, P::Binary, P::Array])]).rule(reversed_type).kernel(text_or_bytes!(
-            |row, out| put(out, &row.str(0).chars().rev().collect::<String>()),
-            |row| Ok(binary(row.bytes(0).iter().rev().copied().collect_vec()))
-        )),
+        scalar("reverse", &[P::OneOf(&[P::String, P::Binary, P::Array])])
+            .rule(reversed_type)
+            .kernel(text_or_bytes!(|row, out| put(out, &row.str(0).chars().rev().collect::<String>()), |row| Ok(
+                binary(row.bytes(0).iter().rev().copied().collect_vec())
+            ))),
         scalar("replace", &[P::String, P::String, P::String]).defaults(&["''"]).text(|row, out| match row.str(1) {
             "" => put(out, row.str(0)),
             unwanted => put(out, &row.str(0).replace(unwanted, row.str(2))),
@@ -87,9 +115,12 @@ pub(crate) fn functions() -> Vec<Function> {
             out.extend(row.str(0).chars().filter_map(translate));
             Ok(true)
         }),
-        scalar("substring_index", &[P::String, P::String, P::Int]).text(|row, out| put(out, substring_index(row.str(0), row.str(1), row.int(2)))),
+        scalar("substring_index", &[P::String, P::String, P::Int])
+            .text(|row, out| put(out, substring_index(row.str(0), row.str(1), row.int(2)))),
         scalar("split_part", &[P::String, P::String, P::Int]).nullable().text(split_part),
-        scalar("quote", &[P::String]).nullable().text(|row, out| put(out, &format!("'{}'", row.str(0).replace('\'', "\\'")))),
+        scalar("quote", &[P::String])
+            .nullable()
+            .text(|row, out| put(out, &format!("'{}'", row.str(0).replace('\'', "\\'")))),
     ]
 }
 

@@ -18,7 +18,8 @@ pub(crate) fn functions() -> Vec<Function> {
     let to_binary = scalar("to_binary", &[P::String, P::String]).optional(1).rule(to_binary_type).row(to_binary);
     let utf8 = |name| scalar(name, &[P::STRING_OR_BINARY]).nullable().rule(utf8_type);
     let validate = utf8("validate_utf8").text(|row, out| {
-        let invalid = |_| illegal("INVALID_UTF8_STRING", format!("Invalid UTF-8 in X'{}'.", hex::encode_upper(row.bytes(0))));
+        let invalid =
+            |_| illegal("INVALID_UTF8_STRING", format!("Invalid UTF-8 in X'{}'.", hex::encode_upper(row.bytes(0))));
         put(out, str::from_utf8(row.bytes(0)).map_err(invalid)?)
     });
     vec![
@@ -37,13 +38,18 @@ pub(crate) fn functions() -> Vec<Function> {
         }),
         scalar("to_base32", &[P::Binary]).text(|row, out| {
             for group in row.bytes(0).chunks(5) {
-                let bits = group.iter().zip((0..5).rev()).fold(0u64, |bits, (byte, place)| bits | u64::from(*byte) << (8 * place));
+                let bits = group
+                    .iter()
+                    .zip((0..5).rev())
+                    .fold(0u64, |bits, (byte, place)| bits | u64::from(*byte) << (8 * place));
                 let digits = (0..8).rev().map(|place| char::from(BASE32[(bits >> (5 * place)) as usize & 31]));
                 out.extend(digits.take((group.len() * 8).div_ceil(5)).pad_using(8, |_| '='));
             }
             Ok(true)
         }),
-        scalar("from_base32", &[P::String]).returns(T::Binary).row(|row| Ok(binary(unpack(&row.str(0).to_ascii_uppercase(), BASE32).0))),
+        scalar("from_base32", &[P::String])
+            .returns(T::Binary)
+            .row(|row| Ok(binary(unpack(&row.str(0).to_ascii_uppercase(), BASE32).0))),
         to_binary.renamed("try_to_binary").null_on_error(),
         to_binary,
         scalar("encode", &[P::String, P::String]).returns(T::Binary).nullable().row(encode),
@@ -75,7 +81,8 @@ fn unpack(text: &str, alphabet: &[u8]) -> (Vec<u8>, usize) {
     let digits = text.bytes().take_while(|byte| *byte != b'=').filter_map(|byte| memchr::memchr(byte, alphabet));
     let (mut bytes, mut count, mut bits, mut pending) = (Vec::new(), 0, 0, 0);
     for digit in digits {
-        (count, bits, pending) = (count + 1, (bits << alphabet.len().ilog2() | digit) & 0xffff, pending + alphabet.len().ilog2());
+        (count, bits, pending) =
+            (count + 1, (bits << alphabet.len().ilog2() | digit) & 0xffff, pending + alphabet.len().ilog2());
         if pending >= 8 {
             pending -= 8;
             bytes.push((bits >> pending) as u8);
@@ -121,13 +128,17 @@ fn to_binary(row: &Row) -> Result<Value> {
 fn charset(row: &Row) -> Result<&'static str> {
     const CHARSETS: [&str; 7] = ["US-ASCII", "ISO-8859-1", "UTF-8", "UTF-16BE", "UTF-16LE", "UTF-16", "UTF-32"];
     CHARSETS.into_iter().find(|known| known.eq_ignore_ascii_case(row.str(1))).ok_or_else(|| {
-        let message = format!("`charset` in `{}` must be one of {}, not {}.", row.name, CHARSETS.join(", "), row.str(1));
+        let message =
+            format!("`charset` in `{}` must be one of {}, not {}.", row.name, CHARSETS.join(", "), row.str(1));
         illegal("INVALID_PARAMETER_VALUE.CHARSET", message)
     })
 }
 
 fn malformed(row: &Row) -> Error {
-    runtime("MALFORMED_CHARACTER_CODING", format!("Invalid value found when performing `{}` with {}.", row.name, row.str(1)))
+    runtime(
+        "MALFORMED_CHARACTER_CODING",
+        format!("Invalid value found when performing `{}` with {}.", row.name, row.str(1)),
+    )
 }
 
 fn encode(row: &Row) -> Result<Value> {
@@ -136,7 +147,9 @@ fn encode(row: &Row) -> Result<Value> {
         "US-ASCII" => text.is_ascii().then(|| text.into()),
         "ISO-8859-1" => text.chars().map(|character| u8::try_from(character).ok()).collect(),
         "UTF-16LE" => Some(text.encode_utf16().flat_map(u16::to_le_bytes).collect()),
-        "UTF-16" if !text.is_empty() => Some([0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_be_bytes).collect()),
+        "UTF-16" if !text.is_empty() => {
+            Some([0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_be_bytes).collect())
+        }
         "UTF-16BE" => Some(text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
         "UTF-32" => Some(text.chars().flat_map(|character| u32::from(character).to_be_bytes()).collect()),
         _ => Some(Vec::from(text)),
@@ -146,7 +159,9 @@ fn encode(row: &Row) -> Result<Value> {
 
 fn decode(row: &Row, out: &mut String) -> Result<bool> {
     use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
-    let strictly = |encoding: &'static encoding_rs::Encoding, bytes| encoding.decode_without_bom_handling_and_without_replacement(bytes);
+    let strictly = |encoding: &'static encoding_rs::Encoding, bytes| {
+        encoding.decode_without_bom_handling_and_without_replacement(bytes)
+    };
     let text = match (charset(row)?, row.bytes(0)) {
         ("US-ASCII", bytes) if !bytes.is_ascii() => None,
         ("US-ASCII" | "UTF-8", bytes) => strictly(UTF_8, bytes),

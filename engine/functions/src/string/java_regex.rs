@@ -43,14 +43,17 @@ impl JavaRegex {
             Ok(JavaRegex { pattern: pattern.to_owned(), quick: compile(&quick)?, exact, is_literal })
         };
         build().map_err(|problem: String| {
-            let message = format!("The value of parameter(s) `regexp` in `{function}` is invalid: '{pattern}'. {problem}.");
+            let message =
+                format!("The value of parameter(s) `regexp` in `{function}` is invalid: '{pattern}'. {problem}.");
             runtime("INVALID_PARAMETER_VALUE.PATTERN", message)
         })
     }
 
     fn engine(&self, text: &str) -> Result<&Regex> {
         match &self.exact {
-            Some((source, regex)) if text.contains(is_line_end) => regex.get_or_init(|| compile(source)).as_ref().map_err(Error::internal),
+            Some((source, regex)) if text.contains(is_line_end) => {
+                regex.get_or_init(|| compile(source)).as_ref().map_err(Error::internal)
+            }
             _ => Ok(&self.quick),
         }
     }
@@ -70,7 +73,8 @@ impl JavaRegex {
         while from <= text.len() {
             let (whole, wants_more) = if groups {
                 let Some(found) = engine.captures_from_pos(text, from).map_err(too_hard)? else { break };
-                let ranges: Vec<_> = (0..found.len()).map(|group| found.get(group).map_or(0..0, |x| x.range())).collect();
+                let ranges: Vec<_> =
+                    (0..found.len()).map(|group| found.get(group).map_or(0..0, |x| x.range())).collect();
                 (ranges[0].clone(), visit(&ranges))
             } else {
                 let Some(found) = engine.find_from_pos(text, from).map_err(too_hard)? else { break };
@@ -116,7 +120,9 @@ impl JavaRegex {
                     Piece::Group(self.quick.capture_names().position(|known| known == Some(&name))?)
                 }
                 '$' => {
-                    let longer = |group: usize, digit: &char| Some(group * 10 + digit.to_digit(10)? as usize).filter(|x| *x <= self.group_count());
+                    let longer = |group: usize, digit: &char| {
+                        Some(group * 10 + digit.to_digit(10)? as usize).filter(|x| *x <= self.group_count())
+                    };
                     let mut group = longer(0, &characters.next()?)?;
                     while let Some(next) = characters.peek().and_then(|digit| longer(group, digit)) {
                         group = next;

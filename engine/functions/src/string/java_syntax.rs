@@ -85,7 +85,12 @@ impl<'a> Translator<'a> {
                 self.out.push(']');
             }
             '&' if self.classes > 0 && self.eat("&") => self.out.push_str("&&"),
-            '-' if self.classes > 0 && !self.out.ends_with(['[', ']', '^', '-']) && !self.rest.starts_with([']', '[']) => self.out.push('-'),
+            '-' if self.classes > 0
+                && !self.out.ends_with(['[', ']', '^', '-'])
+                && !self.rest.starts_with([']', '[']) =>
+            {
+                self.out.push('-')
+            }
             _ if self.classes > 0 => self.literal(character),
             '(' => return self.group(),
             ')' => {
@@ -93,7 +98,9 @@ impl<'a> Translator<'a> {
                 self.out.push(')');
             }
             '{' => {
-                let is_count = |x: &&str| x.starts_with(|x: char| x.is_ascii_digit()) && x.chars().all(|x| x.is_ascii_digit() || x == ',');
+                let is_count = |x: &&str| {
+                    x.starts_with(|x: char| x.is_ascii_digit()) && x.chars().all(|x| x.is_ascii_digit() || x == ',')
+                };
                 let count = self.until("}").filter(is_count).ok_or("Illegal repetition")?;
                 self.out.extend(["{", count, "}"]);
             }
@@ -120,7 +127,8 @@ impl<'a> Translator<'a> {
 
     fn literal(&mut self, character: char) {
         // Unless it is told otherwise, Java ignores the case of ASCII letters alone.
-        let keeps_case = self.flags.ignore_case && !self.flags.unicode_case && !character.is_ascii() && self.classes == 0;
+        let keeps_case =
+            self.flags.ignore_case && !self.flags.unicode_case && !character.is_ascii() && self.classes == 0;
         let _ = match character {
             _ if keeps_case => write!(self.out, "(?-i:{character})"),
             _ if character.is_alphanumeric() => write!(self.out, "{character}"),
@@ -136,7 +144,8 @@ impl<'a> Translator<'a> {
         } else if let Some(kind) = [":", "=", "!", ">", "<=", "<!"].into_iter().find(|kind| self.eat(kind)) {
             self.out.extend(["(?", kind]);
         } else if self.eat("<") {
-            let is_name = |name: &&str| name.starts_with(char::is_alphabetic) && name.chars().all(|x| x.is_ascii_alphanumeric());
+            let is_name =
+                |name: &&str| name.starts_with(char::is_alphabetic) && name.chars().all(|x| x.is_ascii_alphanumeric());
             let name = self.until(">").filter(is_name).ok_or("A group's name must be Latin letters and digits")?;
             self.groups += 1;
             self.out.extend(["(?<", name, ">"]);
@@ -181,7 +190,8 @@ impl<'a> Translator<'a> {
             'h' => r"\t\x{180e}\p{Zs}".into(),
             'v' => r"\n-\r\x{85}\x{2028}\x{2029}".into(),
             'p' => {
-                let name = if self.eat("{") { self.until("}").map(str::to_owned) } else { self.next().map(String::from) };
+                let name =
+                    if self.eat("{") { self.until("}").map(str::to_owned) } else { self.next().map(String::from) };
                 property(&name.ok_or("Unclosed character family")?)
             }
             _ => return self.single_escape(character),
@@ -210,7 +220,9 @@ impl<'a> Translator<'a> {
             'x' if self.eat("{") => self.until("}").and_then(|digits| u32::from_str_radix(digits, 16).ok()),
             'x' => self.digits(2, 16),
             'u' => match self.digits(4, 16) {
-                Some(high @ 0xd800..0xdc00) if self.eat(r"\u") => self.digits(4, 16).map(|low| 0x10000 + ((high & 0x3ff) << 10 | low & 0x3ff)),
+                Some(high @ 0xd800..0xdc00) if self.eat(r"\u") => {
+                    self.digits(4, 16).map(|low| 0x10000 + ((high & 0x3ff) << 10 | low & 0x3ff))
+                }
                 unit => unit,
             },
             _ if !character.is_ascii_alphanumeric() => Some(character.into()),
@@ -239,12 +251,15 @@ impl<'a> Translator<'a> {
             }
             '1'..='9' => {
                 let mut group = u32::from(character) - u32::from('0');
-                while let Some(digit) = self.rest.chars().next().and_then(|x| x.to_digit(10)).filter(|x| group * 10 + x <= self.groups) {
+                while let Some(digit) =
+                    self.rest.chars().next().and_then(|x| x.to_digit(10)).filter(|x| group * 10 + x <= self.groups)
+                {
                     group = group * 10 + digit;
                     self.next();
                 }
                 // A reference to a group that does not exist never matches.
-                let _ = if group > self.groups { write!(self.out, r"[^\s\S]") } else { write!(self.out, r"(?:\{group})") };
+                let _ =
+                    if group > self.groups { write!(self.out, r"[^\s\S]") } else { write!(self.out, r"(?:\{group})") };
             }
             _ => return Err("Illegal escape sequence".into()),
         }

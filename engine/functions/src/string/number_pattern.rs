@@ -32,7 +32,10 @@ use Token::*;
 impl NumberPattern {
     pub fn new(source: &str) -> Result<Self> {
         let invalid = |subclass: &str, problem: &str| {
-            Error::analysis(&format!("INVALID_FORMAT.{subclass}"), format!("The format '{source}' is invalid: {problem}."))
+            Error::analysis(
+                &format!("INVALID_FORMAT.{subclass}"),
+                format!("The format '{source}' is invalid: {problem}."),
+            )
         };
         let spelled = source.to_uppercase().replace('G', ",").replace('D', ".");
         let (mut rest, mut tokens, mut runs) = (spelled.as_str(), Vec::new(), [Vec::new(), Vec::new()]);
@@ -53,16 +56,28 @@ impl NumberPattern {
         let place = |wanted: Token| tokens.iter().position(|token| *token == wanted);
         let is_after = |other: Token| place(other).is_some() && place(Dollar) > place(other);
         let is_stray = |run: &&str| run.starts_with(',') || run.ends_with(',') || run.contains(",,");
-        let body = tokens.iter().skip_while(|x| matches!(x, Sign | Minus | Dollar)).skip_while(|x| matches!(x, Whole | Point | Fraction));
-        let is_misplaced = body.clone().any(|x| matches!(x, Whole | Point | Fraction)) || body.skip_while(|x| **x != Brackets).count() > 1;
+        let body = tokens
+            .iter()
+            .skip_while(|x| matches!(x, Sign | Minus | Dollar))
+            .skip_while(|x| matches!(x, Whole | Point | Fraction));
+        let is_misplaced = body.clone().any(|x| matches!(x, Whole | Point | Fraction))
+            || body.skip_while(|x| **x != Brackets).count() > 1;
         let problems = [
             (tokens.is_empty(), "EMPTY", "it is empty"),
             (!spelled.contains(['0', '9']), "WRONG_NUM_DIGIT", "it needs a digit"),
             (is_after(Whole) || is_after(Fraction), "CUR_MUST_BEFORE_DIGIT", "`$` must come before the digits"),
             (is_after(Point), "CUR_MUST_BEFORE_DEC", "`$` must come before the point"),
             (runs[0].iter().any(is_stray), "CONT_THOUSANDS_SEPS", "a separator needs digits on both sides"),
-            (runs[1].iter().any(|run| run.contains(',')), "THOUSANDS_SEPS_MUST_BEFORE_DEC", "separators must come before the point"),
-            (!tokens.iter().filter(|x| !matches!(x, Whole | Fraction)).all_unique(), "WRONG_NUM_TOKEN", "a mark is repeated"),
+            (
+                runs[1].iter().any(|run| run.contains(',')),
+                "THOUSANDS_SEPS_MUST_BEFORE_DEC",
+                "separators must come before the point",
+            ),
+            (
+                !tokens.iter().filter(|x| !matches!(x, Whole | Fraction)).all_unique(),
+                "WRONG_NUM_TOKEN",
+                "a mark is repeated",
+            ),
             (is_misplaced, "UNEXPECTED_TOKEN", "a mark is out of place"),
         ];
         match problems.into_iter().find(|(found, ..)| *found) {
@@ -83,11 +98,14 @@ impl NumberPattern {
     pub fn parse(&self, text: &str) -> Option<i128> {
         let compact = text.replace(char::is_whitespace, "");
         let (mut rest, mut negative, mut digits) = (compact.as_str(), false, String::from("0"));
-        if self.tokens.contains(&Brackets) && let Some(inside) = rest.strip_prefix('<') {
+        if self.tokens.contains(&Brackets)
+            && let Some(inside) = rest.strip_prefix('<')
+        {
             (rest, negative) = (inside.strip_suffix('>')?, true);
         }
         for token in &self.tokens {
-            let (run, after) = rest.split_at(rest.find(|x: char| !x.is_ascii_digit() && x != ',').unwrap_or(rest.len()));
+            let (run, after) =
+                rest.split_at(rest.find(|x: char| !x.is_ascii_digit() && x != ',').unwrap_or(rest.len()));
             rest = match token {
                 Whole if self.fits(run) => {
                     digits.push_str(&run.replace(',', ""));
@@ -152,19 +170,28 @@ impl NumberPattern {
         }
         // A leading sign stands next to the digits.
         match out.strip_prefix(['-', '+', '<']) {
-            Some(rest) => format!("{}{}{}", &rest[..rest.len() - rest.trim_start().len()], &out[..1], rest.trim_start()),
+            Some(rest) => {
+                format!("{}{}{}", &rest[..rest.len() - rest.trim_start().len()], &out[..1], rest.trim_start())
+            }
             None => out,
         }
     }
 
     fn lay_out(&self, digits: &str) -> String {
         let mut pending = digits.chars().rev().peekable();
-        let mut groups = self.whole.rsplit(',').map(|group| {
-            let filler = if group.starts_with('0') { '0' } else { ' ' };
-            let reversed: String = group.chars().map(|_| pending.next().unwrap_or(filler)).collect();
-            reversed.chars().rev().collect::<String>()
-        }).collect_vec();
+        let mut groups = self
+            .whole
+            .rsplit(',')
+            .map(|group| {
+                let filler = if group.starts_with('0') { '0' } else { ' ' };
+                let reversed: String = group.chars().map(|_| pending.next().unwrap_or(filler)).collect();
+                reversed.chars().rev().collect::<String>()
+            })
+            .collect_vec();
         groups.reverse();
-        groups.into_iter().reduce(|left, right| format!("{left}{}{right}", if left.ends_with(' ') { ' ' } else { ',' })).unwrap_or_default()
+        groups
+            .into_iter()
+            .reduce(|left, right| format!("{left}{}{right}", if left.ends_with(' ') { ' ' } else { ',' }))
+            .unwrap_or_default()
     }
 }

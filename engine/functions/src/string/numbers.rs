@@ -14,18 +14,29 @@ pub(crate) fn functions() -> Vec<Function> {
         let pattern = args.prepared(|| NumberPattern::new(args.row(0).str(1)))?;
         args.map(|row| {
             let message = || format!("The input \"STRING\" {} does not match the format {}.", row.str(0), row.str(1));
-            pattern.parse(row.str(0)).map(Value::Decimal).ok_or_else(|| illegal("INVALID_FORMAT.MISMATCH_INPUT", message()))
+            pattern
+                .parse(row.str(0))
+                .map(Value::Decimal)
+                .ok_or_else(|| illegal("INVALID_FORMAT.MISMATCH_INPUT", message()))
         })
     });
     vec![
         scalar("format_number", &[P::Numeric, P::OneOf(&[P::Int, P::String])]).nullable().text(format_number),
-        scalar("format_string", &[P::String, P::Any]).alias(&["printf"]).variadic(1).sees_nulls().text(super::printf::format).rule(|call| {
-            if call.args[0].as_literal().and_then(Value::as_str).is_some_and(|format| format.contains("%0$")) {
-                return Err(Error::analysis("INVALID_PARAMETER_VALUE.ZERO_INDEX", "Arguments are numbered from %1$, not %0$."));
-            }
-            call.nullable = Some(call.args[0].nullable);
-            Ok(T::String)
-        }),
+        scalar("format_string", &[P::String, P::Any])
+            .alias(&["printf"])
+            .variadic(1)
+            .sees_nulls()
+            .text(super::printf::format)
+            .rule(|call| {
+                if call.args[0].as_literal().and_then(Value::as_str).is_some_and(|format| format.contains("%0$")) {
+                    return Err(Error::analysis(
+                        "INVALID_PARAMETER_VALUE.ZERO_INDEX",
+                        "Arguments are numbered from %1$, not %0$.",
+                    ));
+                }
+                call.nullable = Some(call.args[0].nullable);
+                Ok(T::String)
+            }),
         to_number.renamed("try_to_number").null_on_error(),
         to_number,
         scalar("to_char", &[P::Any, P::String]).synonym(&["to_varchar"]).rule(to_char_type).kernel(|args| {
@@ -42,12 +53,19 @@ fn pattern_type(call: &mut Call) -> Result<T> {
 fn to_char_type(call: &mut Call) -> Result<T> {
     let function = match call.data_type(0) {
         T::Date | T::Timestamp | T::TimestampNtz | T::Time(_) => "date_format",
-        T::Binary => match call.args[1].constant(call.conf)?.as_ref().and_then(Value::as_str).map(str::to_lowercase).as_deref() {
-            Some("base64") => "base64",
-            Some("hex") => "hex",
-            Some("utf-8") => "decode",
-            _ => return Err(Error::analysis("INVALID_PARAMETER_VALUE.BINARY_FORMAT", "The format must be 'base64', 'hex' or 'utf-8'.")),
-        },
+        T::Binary => {
+            match call.args[1].constant(call.conf)?.as_ref().and_then(Value::as_str).map(str::to_lowercase).as_deref() {
+                Some("base64") => "base64",
+                Some("hex") => "hex",
+                Some("utf-8") => "decode",
+                _ => {
+                    return Err(Error::analysis(
+                        "INVALID_PARAMETER_VALUE.BINARY_FORMAT",
+                        "The format must be 'base64', 'hex' or 'utf-8'.",
+                    ));
+                }
+            }
+        }
         _ => return call.expect(0, P::Decimal).and_then(|()| pattern_type(call)).map(|_| T::String),
     };
     call.args.truncate(if matches!(function, "base64" | "hex") { 1 } else { 2 });
@@ -71,14 +89,25 @@ impl<'a> Layout<'a> {
         let (prefix, rest) = pattern.split_at(pattern.find(is_digit).unwrap_or(pattern.len()));
         let (digits, suffix) = rest.split_at(rest.find(|character| !is_digit(character)).unwrap_or(rest.len()));
         let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-        if pattern.contains([';', '\'', '‰', '¤']) || suffix.starts_with('E') || suffix.contains(is_digit) || fraction.contains([',', '.']) {
+        if pattern.contains([';', '\'', '‰', '¤'])
+            || suffix.starts_with('E')
+            || suffix.contains(is_digit)
+            || fraction.contains([',', '.'])
+        {
             return Err(Error::unsupported(format!("the pattern '{pattern}' in `format_number`")));
         }
         let zeros = |part: &str| part.matches('0').count();
         // A pattern such as `#.##`, with a point and no zero, shows a whole digit all the same.
         let least_whole = zeros(whole).max((zeros(digits) == 0 && digits.contains("#.")).into());
         let group = whole.rsplit_once(',').map_or(0, |(_, last)| last.len());
-        Ok(Layout { prefix, suffix, least_whole, group, least_fraction: zeros(fraction), most_fraction: fraction.len() })
+        Ok(Layout {
+            prefix,
+            suffix,
+            least_whole,
+            group,
+            least_fraction: zeros(fraction),
+            most_fraction: fraction.len(),
+        })
     }
 }
 
@@ -92,11 +121,16 @@ fn format_number(row: &Row, out: &mut String) -> Result<bool> {
     let factor = if layout.prefix.contains('%') || layout.suffix.contains('%') { 100 } else { 1 };
     let (negative, digits) = match row.value(0) {
         Value::Float(value) if value.is_nan() => return put(out, "NaN"),
-        Value::Float(value) => (value.is_sign_negative(), float_digits(value.abs() * f64::from(factor), layout.most_fraction)),
+        Value::Float(value) => {
+            (value.is_sign_negative(), float_digits(value.abs() * f64::from(factor), layout.most_fraction))
+        }
         _ => {
             let unscaled = row.decimal(0) + i128::from(row.int(0));
             let value = decimal::big(unscaled.abs(), scale_of(row.data_type(0))) * BigDecimal::from(factor);
-            (unscaled < 0, value.with_scale_round(layout.most_fraction.min(38) as i64, RoundingMode::HalfEven).to_plain_string())
+            (
+                unscaled < 0,
+                value.with_scale_round(layout.most_fraction.min(38) as i64, RoundingMode::HalfEven).to_plain_string(),
+            )
         }
     };
     let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
@@ -106,7 +140,11 @@ fn format_number(row: &Row, out: &mut String) -> Result<bool> {
     out.extend([if negative { "-" } else { "" }, layout.prefix]);
     match whole {
         "inf" => out.push('∞'),
-        _ => out.extend([&grouped(&("0".repeat(zeros) + whole), layout.group), if fraction.is_empty() { "" } else { "." }, &fraction]),
+        _ => out.extend([
+            &grouped(&("0".repeat(zeros) + whole), layout.group)[..],
+            if fraction.is_empty() { "" } else { "." },
+            &fraction,
+        ]),
     }
     put(out, layout.suffix)
 }

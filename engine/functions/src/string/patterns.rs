@@ -57,7 +57,10 @@ pub(crate) fn functions() -> Vec<Function> {
                 Ok(position.into())
             })
         }),
-        scalar("regexp_replace", &[P::String, P::String, P::String, P::Int]).defaults(&["1"]).rule(replaced_type).kernel(replace),
+        scalar("regexp_replace", &[P::String, P::String, P::String, P::Int])
+            .defaults(&["1"])
+            .rule(replaced_type)
+            .kernel(replace),
         indexed("split")
             .defaults(&["-1"])
             .returns(T::array(T::String, false))
@@ -155,7 +158,11 @@ fn replace(args: &Args) -> Result<ArrayRef> {
             Some(pieces) => pieces,
             None if !regex.is_found(text)? => return put(out, row.str(0)),
             None => {
-                let message = format!("Could not replace matches of '{}' with '{}'. Escape `$` and `\\`.", row.str(1), row.str(2));
+                let message = format!(
+                    "Could not replace matches of '{}' with '{}'. Escape `$` and `\\`.",
+                    row.str(1),
+                    row.str(2)
+                );
                 return Err(runtime("INVALID_REGEXP_REPLACE", message));
             }
         };

@@ -28,7 +28,11 @@ pub(super) fn format(row: &Row, out: &mut String) -> Result<bool> {
     let (mut rest, mut sequential, mut arg) = (row.str(0), 0, 0);
     while let Some((text, after)) = rest.split_once('%') {
         let invalid = |problem: &str| illegal("", format!("The format '{}' is invalid: {problem}.", row.str(0)));
-        let parts = SPECIFIER.as_ref().map_err(Error::internal)?.captures(after).ok_or_else(|| invalid("a `%` has no conversion"))?;
+        let parts = SPECIFIER
+            .as_ref()
+            .map_err(Error::internal)?
+            .captures(after)
+            .ok_or_else(|| invalid("a `%` has no conversion"))?;
         let number = |group| parts.get(group).and_then(|digits| digits.as_str().parse().ok());
         let conversion = char::from(parts[5].as_bytes()[0]);
         let specifier = Specifier { flags: &parts[2], width: number(3).unwrap_or(0), precision: number(4), conversion };
@@ -36,7 +40,9 @@ pub(super) fn format(row: &Row, out: &mut String) -> Result<bool> {
         let converted = match conversion {
             '%' => "%".into(),
             'n' => "\n".into(),
-            't' | 'T' | 'a' | 'A' | 'h' | 'H' => return Err(Error::unsupported(format!("`%{conversion}` in `format_string`"))),
+            't' | 'T' | 'a' | 'A' | 'h' | 'H' => {
+                return Err(Error::unsupported(format!("`%{conversion}` in `format_string`")));
+            }
             _ => {
                 if !specifier.flags.contains('<') {
                     sequential += usize::from(number(1).is_none());
@@ -51,7 +57,11 @@ pub(super) fn format(row: &Row, out: &mut String) -> Result<bool> {
         };
         let converted = if conversion.is_uppercase() { converted.to_uppercase() } else { converted };
         let padding = " ".repeat(specifier.width.saturating_sub(converted.encode_utf16().count()));
-        out.extend(if specifier.flags.contains('-') { [text, &converted, &padding] } else { [text, &padding, &converted] });
+        out.extend(if specifier.flags.contains('-') {
+            [text, &converted, &padding]
+        } else {
+            [text, &padding, &converted]
+        });
         rest = &after[parts[0].len()..];
     }
     put(out, rest)
@@ -70,23 +80,31 @@ impl Specifier<'_> {
             ('s', Value::Int(value)) => cut(&value.to_string()),
             ('s', _) => cut(&value_text(value, data_type, conf)?),
             (_, Value::Int(_)) if self.precision.is_some() => return Ok(None),
-            ('c', Value::Int(code)) if bits(data_type) < 64 => return Ok(char::from_u32(*code as u32).map(String::from)),
+            ('c', Value::Int(code)) if bits(data_type) < 64 => {
+                return Ok(char::from_u32(*code as u32).map(String::from));
+            }
             ('d', Value::Int(value)) => self.signed(*value < 0, &value.unsigned_abs().to_string()),
             ('x', Value::Int(value)) => radix("0x", format!("{:x}", unsigned(*value))),
             ('o', Value::Int(value)) => radix("0", format!("{:o}", unsigned(*value))),
             ('e' | 'f' | 'g', Value::Float(value)) => match format!("{:e}", value.abs()).parse() {
                 Ok(spelled) => self.signed(value.is_sign_negative(), &self.real(spelled)),
                 Err(_) if value.is_nan() => "NaN".into(),
-                Err(_) => Specifier { flags: &self.flags.replace([',', '0'], ""), ..*self }.signed(*value < 0.0, "Infinity"),
+                Err(_) => {
+                    Specifier { flags: &self.flags.replace([',', '0'], ""), ..*self }.signed(*value < 0.0, "Infinity")
+                }
             },
-            ('e' | 'f' | 'g', Value::Decimal(value)) => self.signed(*value < 0, &self.real(decimal::big(value.abs(), scale_of(data_type)))),
+            ('e' | 'f' | 'g', Value::Decimal(value)) => {
+                self.signed(*value < 0, &self.real(decimal::big(value.abs(), scale_of(data_type))))
+            }
             _ => return Ok(None),
         }))
     }
 
     fn real(&self, magnitude: BigDecimal) -> String {
-        let fixed = |value: &BigDecimal, places: i64| value.with_scale_round(places, RoundingMode::HalfUp).to_plain_string();
-        let exponent_of = |x: &BigDecimal| if x.is_zero() { 0 } else { x.digits() as i64 - 1 - x.fractional_digit_count() };
+        let fixed =
+            |value: &BigDecimal, places: i64| value.with_scale_round(places, RoundingMode::HalfUp).to_plain_string();
+        let exponent_of =
+            |x: &BigDecimal| if x.is_zero() { 0 } else { x.digits() as i64 - 1 - x.fractional_digit_count() };
         let (precision, conversion) = (self.precision.unwrap_or(6) as i64, self.conversion.to_ascii_lowercase());
         if conversion == 'f' {
             return fixed(&magnitude, precision);
@@ -112,6 +130,7 @@ impl Specifier<'_> {
 
     fn pad(&self, prefix: &str, digits: String, suffix: &str) -> String {
         let width = if self.flags.contains('0') { self.width } else { 0 };
-        [prefix, &"0".repeat(width.saturating_sub(prefix.len() + digits.len() + suffix.len())), &digits, suffix].concat()
+        [prefix, &"0".repeat(width.saturating_sub(prefix.len() + digits.len() + suffix.len())), &digits, suffix]
+            .concat()
     }
 }

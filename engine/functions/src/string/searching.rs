@@ -15,18 +15,23 @@ pub(crate) fn functions() -> Vec<Function> {
         test("startswith").kernel(|args| Ok(Arc::new(starts_with(&args.columns[0], &args.columns[1])?))),
         test("endswith").kernel(|args| Ok(Arc::new(ends_with(&args.columns[0], &args.columns[1])?))),
         scalar("instr", &[P::String, P::String, P::Int, P::Int]).optional(2).rule(instr_type).row(instr),
-        scalar("locate", &[P::String, P::String, P::Int]).alias(&["position"]).defaults(&["1"]).sees_nulls().rule(locate_type).row(|row| {
-            Ok(match row.int(2) {
-                _ if row.is_null(2) => Some(0),
-                _ if row.is_null(0) || row.is_null(1) => None,
-                ..1 => Some(0),
-                start => Some(find(row.str(1), row.str(0), start, 1)),
-            }
-            .into())
+        scalar("locate", &[P::String, P::String, P::Int])
+            .alias(&["position"])
+            .defaults(&["1"])
+            .sees_nulls()
+            .rule(locate_type)
+            .row(|row| {
+                Ok(match row.int(2) {
+                    _ if row.is_null(2) => Some(0),
+                    _ if row.is_null(0) || row.is_null(1) => None,
+                    ..1 => Some(0),
+                    start => Some(find(row.str(1), row.str(0), start, 1)),
+                }
+                .into())
+            }),
+        scalar("find_in_set", &[P::String, P::String]).returns(T::Int).row(|row| {
+            Ok(row.str(1).split(',').position(|item| item == row.str(0)).map_or(0, |place| place as i64 + 1).into())
         }),
-        scalar("find_in_set", &[P::String, P::String])
-            .returns(T::Int)
-            .row(|row| Ok(row.str(1).split(',').position(|item| item == row.str(0)).map_or(0, |place| place as i64 + 1).into())),
         scalar("levenshtein", &[P::String, P::String, P::Int]).optional(1).returns(T::Int).row(|row| {
             let distance = strsim::levenshtein(row.str(0), row.str(1)) as i64;
             Ok(if row.count() > 2 && distance > row.int(2) { -1 } else { distance }.into())
@@ -71,7 +76,8 @@ fn find(text: &str, part: &str, start: i64, occurrence: usize) -> i64 {
         return (start != 0).into();
     }
     let next = |from: usize| Some(from + text[from..].find(part)?);
-    let from = |first: usize| std::iter::successors(next(first), move |found| next(found + offset_of(&text[*found..], 1)));
+    let from =
+        |first: usize| std::iter::successors(next(first), move |found| next(found + offset_of(&text[*found..], 1)));
     let found = if start > 0 {
         from(offset_of(text, start as usize - 1)).nth(occurrence - 1)
     } else {

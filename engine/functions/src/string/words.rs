@@ -7,7 +7,9 @@ use crate::prelude::*;
 
 pub(crate) fn functions() -> Vec<Function> {
     vec![
-        scalar("ascii", &[P::String]).returns(T::Int).row(|row| Ok(row.str(0).chars().next().map_or(0, |x| x as i32).into())),
+        scalar("ascii", &[P::String])
+            .returns(T::Int)
+            .row(|row| Ok(row.str(0).chars().next().map_or(0, |x| x as i32).into())),
         scalar("chr", &[P::Long]).alias(&["char"]).text(|row, out| {
             out.extend((row.int(0) >= 0).then(|| char::from(row.int(0) as u8)));
             Ok(true)
@@ -25,7 +27,9 @@ pub(crate) fn functions() -> Vec<Function> {
             .rule(mask_type)
             .text(mask),
         scalar("luhn_check", &[P::String]).returns(T::Boolean).nullable().row(|row| {
-            let weigh = |(place, digit): (usize, char)| digit.to_digit(10).map(|x| if place % 2 == 0 { x } else { x * 2 % 10 + x / 5 });
+            let weigh = |(place, digit): (usize, char)| {
+                digit.to_digit(10).map(|x| if place % 2 == 0 { x } else { x * 2 % 10 + x / 5 })
+            };
             let sum = row.str(0).chars().rev().enumerate().map(weigh).sum::<Option<u32>>();
             Ok((!row.str(0).is_empty() && sum.is_some_and(|sum| sum.is_multiple_of(10))).into())
         }),
@@ -82,7 +86,8 @@ fn mask_type(call: &mut Call) -> Result<T> {
 
 fn mask(row: &Row, out: &mut String) -> Result<bool> {
     let replace = |character: char| {
-        let is_digit = character.is_ascii_digit() || character.is_numeric() && character > '\u{660}' && !character.is_alphabetic();
+        let is_digit =
+            character.is_ascii_digit() || character.is_numeric() && character > '\u{660}' && !character.is_alphabetic();
         let kinds = [character.is_uppercase(), character.is_lowercase(), is_digit];
         let arg = kinds.iter().position(|is_kind| *is_kind).unwrap_or(kinds.len()) + 1;
         row.str(arg).chars().next().filter(|_| !row.is_null(arg)).unwrap_or(character)
@@ -97,7 +102,8 @@ fn sentences(text: &str) -> Vec<Value> {
     for (place, mark) in text.match_indices(['.', '!', '?', '。', '！', '？']) {
         let closed = text[place + mark.len()..].trim_start_matches(['"', '\'', ')', ']']);
         let next = closed.trim_start();
-        let is_end = mark != "." || next.len() < closed.len() && !next.starts_with(|x: char| x.is_lowercase() || x.is_numeric());
+        let is_end =
+            mark != "." || next.len() < closed.len() && !next.starts_with(|x: char| x.is_lowercase() || x.is_numeric());
         if is_end && place >= start && !next.starts_with(['.', '!', '?']) {
             found.push(&text[start..text.len() - next.len()]);
             start = text.len() - next.len();

@@ -42,9 +42,16 @@ impl WindowInput<'_> {
                 let (args, filter) = self.args.split_at(self.args.len() - usize::from(call.filtered));
                 let passed = filter.first().map(|filter| NullBuffer::new(filter.as_boolean().values().clone()));
                 let included = NullBuffer::union(passed.as_ref(), filter.first().and_then(|filter| filter.nulls()));
-                accumulator(self.function, self.conf)?.over_frames(args, included.as_ref(), &(self.frames)()?, self.check_interrupt)
+                accumulator(self.function, self.conf)?.over_frames(
+                    args,
+                    included.as_ref(),
+                    &(self.frames)()?,
+                    self.check_interrupt,
+                )
             }
-            Op::WindowFunction { name, .. } if let Body::Window(implementation) = row(name)?.body => implementation(self),
+            Op::WindowFunction { name, .. } if let Body::Window(implementation) = row(name)?.body => {
+                implementation(self)
+            }
             _ => Err(Error::internal(format!("{} cannot run over a window", self.function))),
         }
     }

@@ -11,12 +11,19 @@ use crate::prelude::*;
 use crate::table::window;
 
 pub(super) fn functions() -> Vec<Function> {
-    let shifting = |name| window(name, &[P::Any, P::Int, P::Any]).defaults(&["1", "NULL"]).takes_ignore_nulls().rule(shifted_type);
+    let shifting =
+        |name| window(name, &[P::Any, P::Int, P::Any]).defaults(&["1", "NULL"]).takes_ignore_nulls().rule(shifted_type);
     vec![
         shifting("lag").over_window(|input| shifted(input, -input.constant(1)?)),
         shifting("lead").over_window(|input| shifted(input, input.constant(1)?)),
-        window("nth_value", &[P::Any, P::Int, P::Boolean]).optional(1).takes_ignore_nulls().rule(nth_type).over_window(nth),
-        window("counter_diff", &[P::Exactly(&P::Numeric), P::AnyTimestamp]).optional(1).over_window(counter_differences),
+        window("nth_value", &[P::Any, P::Int, P::Boolean])
+            .optional(1)
+            .takes_ignore_nulls()
+            .rule(nth_type)
+            .over_window(nth),
+        window("counter_diff", &[P::Exactly(&P::Numeric), P::AnyTimestamp])
+            .optional(1)
+            .over_window(counter_differences),
     ]
 }
 
@@ -24,8 +31,14 @@ fn shifted_type(call: &mut Call) -> Result<T> {
     call.constant_in(1, i32::MIN.into()..=i32::MAX.into())?;
     let data_type = match (call.data_type(0), call.data_type(2)) {
         (value, T::Null) => value.clone(),
-        (value, default) if crate::common_type(&[value.clone(), default.clone()], call.conf).is_some() || *value == T::String => {
-            if value.as_nullable() == default.as_nullable() && value != default { value.as_nullable() } else { value.clone() }
+        (value, default)
+            if crate::common_type(&[value.clone(), default.clone()], call.conf).is_some() || *value == T::String =>
+        {
+            if value.as_nullable() == default.as_nullable() && value != default {
+                value.as_nullable()
+            } else {
+                value.clone()
+            }
         }
         _ => return Err(call.different_types(&[call.data_type(0).clone(), call.data_type(2).clone()])),
     };
@@ -90,17 +103,28 @@ fn counter_differences(input: &WindowInput) -> Result<ArrayRef> {
     for partition in input.partitions() {
         let (mut previous, mut started) = (Value::Null, Value::Null);
         for row in partition.map(|row| row as usize) {
-            let (value, start) = (Value::at(&input.args[0], row), input.args.get(1).map_or(Value::Null, |x| Value::at(x, row)));
+            let (value, start) =
+                (Value::at(&input.args[0], row), input.args.get(1).map_or(Value::Null, |x| Value::at(x, row)));
             if value.is_null() {
                 differences.push(Value::Null);
                 continue;
             }
             if matches!(value, Value::Int(..0) | Value::Decimal(..0)) || value.as_float().is_some_and(|x| x < 0.0) {
-                return Err(crate::errors::runtime("COUNTER_DIFF_NEGATIVE_COUNTER_VALUE", "A counter's value must not be negative."));
+                return Err(crate::errors::runtime(
+                    "COUNTER_DIFF_NEGATIVE_COUNTER_VALUE",
+                    "A counter's value must not be negative.",
+                ));
             }
-            let moved = if start.is_null() || started.is_null() { std::cmp::Ordering::Equal } else { compare(&start, &started) };
+            let moved = if start.is_null() || started.is_null() {
+                std::cmp::Ordering::Equal
+            } else {
+                compare(&start, &started)
+            };
             if moved.is_lt() {
-                return Err(crate::errors::runtime("COUNTER_DIFF_START_TIME_DECREASED", "A counter's start time must not decrease."));
+                return Err(crate::errors::runtime(
+                    "COUNTER_DIFF_START_TIME_DECREASED",
+                    "A counter's start time must not decrease.",
+                ));
             }
             differences.push(match (&value, &previous) {
                 _ if moved.is_gt() || compare(&value, &previous).is_lt() => Value::Null,

@@ -19,8 +19,11 @@ pub(super) fn functions() -> Vec<Function> {
         counting("row_number", &[]).over_window(|input| integers(input, |place| place.row + 1)),
         ranking("rank", T::Int).over_window(|input| integers(input, |place| place.before + 1)),
         ranking("dense_rank", T::Int).over_window(|input| integers(input, |place| place.runs_before + 1)),
-        ranking("percent_rank", T::Double).over_window(|input| shares(input, |place| (place.before, (place.rows - 1).max(1)))),
-        counting("cume_dist", &[]).returns(T::Double).over_window(|input| shares(input, |place| (place.through, place.rows))),
+        ranking("percent_rank", T::Double)
+            .over_window(|input| shares(input, |place| (place.before, (place.rows - 1).max(1)))),
+        counting("cume_dist", &[])
+            .returns(T::Double)
+            .over_window(|input| shares(input, |place| (place.through, place.rows))),
         counting("ntile", &[P::Exactly(&P::Int)])
             .defaults(&["1"])
             .rule(|call| call.constant_in(0, 1..=i32::MAX.into()).map(|_| T::Int))
