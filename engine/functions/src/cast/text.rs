@@ -1,7 +1,5 @@
 //! Values as text, for casts to string and for `show()`.
 
-use std::fmt::Write;
-
 use arrow::array::{Array, ArrayRef};
 use itertools::Itertools;
 use kindling_types::time::{self, CalendarInterval, Zone};
@@ -64,10 +62,10 @@ impl<'a> Writer<'a> {
             }
             (Value::Decimal(value), T::Decimal(_, scale)) => number::write_decimal(out, *value, *scale),
             (Value::String(text), _) => out.push_str(text),
-            (Value::Binary(bytes), _) if self.pretty => drop(write!(out, "[{:02X}]", bytes.iter().format(" "))),
+            (Value::Binary(bytes), _) if self.pretty => out.push_str(&format!("[{:02X}]", bytes.iter().format(" "))),
             (Value::Binary(bytes), _) => out.push_str(&String::from_utf8_lossy(bytes)),
             (&Value::Interval(months, days, micros), _) => {
-                drop(write!(out, "{}", CalendarInterval { months, days, micros }))
+                out.push_str(&CalendarInterval { months, days, micros }.to_string())
             }
             (Value::List(values), T::Array(element, _)) => {
                 join(out, ['[', ']'], values, &|out, _, value| self.write(out, value, element))?;
