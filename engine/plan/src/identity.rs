@@ -49,6 +49,15 @@ impl Plan {
         }
     }
 
+    /// Whether one run of the plan may stand for two.
+    pub fn is_repeatable(&self) -> bool {
+        self.nodes().all(|node| match &node.op {
+            Operator::Observe { .. } => false,
+            Operator::MapPython(function) | Operator::GroupedPython { function, .. } => function.deterministic,
+            op => op.expressions().into_iter().all(Expr::is_deterministic),
+        })
+    }
+
     /// Equal for plans that give the same rows, whatever their columns' ids and aliases. Each node remembers its own.
     pub fn fingerprint(&self) -> u64 {
         let Ok(fingerprint) = walk::<_, _, _, Infallible>(

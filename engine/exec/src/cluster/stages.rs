@@ -73,7 +73,7 @@ impl Stage {
 /// Each stage comes after those that it needs, so the last gives the result.
 pub(super) fn cut(plan: &Plan, caches: &mut Caches, conf: &SqlConf) -> Result<Vec<Stage>> {
     let ids = crate::pending::operator_ids(plan, conf);
- let mut cutter = Cutter { stages: Vec::new(), ids, seen: HashSet::new(), caches, filling: HashMap::new() };
+ let mut cutter = Cutter { stages: Vec::new(), ids, seen: HashSet::new(), caches, filling: HashMap::new(), shuffles: HashMap::new() };
     let goal = match plan.op {
         Operator::Limit { offset, fetch, scope: LimitScope::Collect } => Goal::Result { offset, fetch },
         _ => Goal::Result { offset: 0, fetch: None },
@@ -89,6 +89,8 @@ struct Cutter<'a> {
     seen: HashSet<u32>,
     caches: &'a mut Caches,
     filling: HashMap<u64, usize>,
+    /// The stage of each exchange and broadcast, by its fingerprint.
+    shuffles: HashMap<u64, usize>,
 }
 
 impl Cutter<'_> {
@@ -106,7 +108,7 @@ let id = self.id(plan);
 let topmost = self.seen.insert(id);
         let feed = match &plan.op {
             Operator::Exchange { partitioning, origin } => self.exchange(plan, id, partitioning, *origin)?,
-            Operator::Broadcast => Feed::Broadcast(self.stage(&plan.inputs[0], Goal::Shuffle(Partitioning::Single), id)?),
+            Operator::Broadcast => Feed::Broadcast(self.shuffle(plan, Partitioning::Single, id)?),
             Operator::Cached(cached) => self.cached(cached)?,
             op => {
                 let demand = input_demand(op, demand);
@@ -136,10 +138,20 @@ let nodes = vec![Node { step, feed: Feed::Held(held) }];
                 self.stages.push(Stage { nodes, goal, root: id });
                 self.stages.len() - 1
             }
-            Partitioning::Range(..) => self.stage(&plan.inputs[0], Goal::Shuffle(Partitioning::Single), id)?,
-            _ => self.stage(&plan.inputs[0], Goal::Shuffle(partitioning.clone()), id)?,
+            Partitioning::Range(..) => self.shuffle(plan, Partitioning::Single, id)?,
+            _ => self.shuffle(plan, partitioning.clone(), id)?,
         };
         Ok(Feed::Shuffle { stage, coalescible: origin != ExchangeOrigin::RepartitionByNumber })
+    }
+
+    /// Equal exchanges share one stage, like Spark's `ReusedExchange`.
+    fn shuffle(&mut self, exchange: &Plan, partitioning: Partitioning, id: u32) -> Result<usize> {
+        if let Some(stage) = self.shuffles.get(&exchange.fingerprint()).filter(|_| exchange.is_repeatable()) {
+            return Ok(*stage);
+        }
+        let stage = self.stage(&exchange.inputs[0], Goal::Shuffle(partitioning), id)?;
+        self.shuffles.insert(exchange.fingerprint(), stage);
+        Ok(stage)
     }
 
     fn cached(&mut self, cached: &Cached) -> Result<Feed> {

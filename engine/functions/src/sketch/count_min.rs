@@ -22,8 +22,12 @@ pub(super) fn functions() -> Vec<Function> {
 fn check(call: &mut Call) -> Result<T> {
     let [error, confidence, seed] = [call.constant(1)?, call.constant(2)?, call.constant(3)?];
     match (error.as_float(), confidence.as_float(), seed.as_int()) {
-        (Some(error), Some(confidence), Some(_)) if error > 0.0 && confidence > 0.0 && confidence < 1.0 => Ok(T::Binary),
-        (Some(_), Some(_), Some(_)) => Err(call.mismatch("VALUE_OUT_OF_RANGE", "eps must be positive, and confidence between 0 and 1.")),
+        (Some(error), Some(confidence), Some(_)) if error > 0.0 && confidence > 0.0 && confidence < 1.0 => {
+            Ok(T::Binary)
+        }
+        (Some(_), Some(_), Some(_)) => {
+            Err(call.mismatch("VALUE_OUT_OF_RANGE", "eps must be positive, and confidence between 0 and 1."))
+        }
         _ => Err(call.mismatch("UNEXPECTED_NULL", "eps, confidence and seed must not be null.")),
     }
 }
@@ -41,7 +45,10 @@ fn counting(call: &Aggregation) -> Result<Box<dyn Accumulator>> {
 fn java_random(seed: i64) -> impl Iterator<Item = i64> {
     const MULTIPLIER: i64 = 0x5_DEEC_E66D;
     let next = |state: &i64| Some(state.wrapping_mul(MULTIPLIER).wrapping_add(11) & ((1 << 48) - 1));
-    std::iter::successors(Some(seed ^ MULTIPLIER), next).skip(1).map(|state| state >> 17).filter(|drawn| *drawn < i32::MAX.into())
+    std::iter::successors(Some(seed ^ MULTIPLIER), next)
+        .skip(1)
+        .map(|state| state >> 17)
+        .filter(|drawn| *drawn < i32::MAX.into())
 }
 
 struct CountMin {
@@ -68,7 +75,8 @@ impl Fold for CountMin {
     fn add(&self, counters: &mut Vec<i64>, values: &ArrayRef, row: usize) -> Result<()> {
         self.fill(counters);
         let value = Value::at(values, row);
-        let bytes = if let Value::Binary(bytes) = &value { bytes } else { value.as_str().unwrap_or_default().as_bytes() };
+        let bytes =
+            if let Value::Binary(bytes) = &value { bytes } else { value.as_str().unwrap_or_default().as_bytes() };
         let first = murmur3_bytes(bytes, 0);
         let second = murmur3_bytes(bytes, first);
         for ((counters, multiplier), depth) in counters.chunks_mut(self.width).zip(&self.multipliers).zip(0u32..) {

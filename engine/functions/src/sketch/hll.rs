@@ -17,14 +17,20 @@ pub(super) fn functions() -> Vec<Function> {
             .never_null()
             .rule(with_settings::<1>)
             .aggregates(sketch_values),
-        aggregate("hll_union_agg", &[P::Binary, P::Boolean]).defaults(&["false"]).never_null().rule(with_settings::<1>).aggregates(|call| {
-            let mixed = call.flag(1)?;
-            combining(call, move |sketches| union(sketches, mixed))
-        }),
+        aggregate("hll_union_agg", &[P::Binary, P::Boolean])
+            .defaults(&["false"])
+            .never_null()
+            .rule(with_settings::<1>)
+            .aggregates(|call| {
+                let mixed = call.flag(1)?;
+                combining(call, move |sketches| union(sketches, mixed))
+            }),
         scalar("hll_union", &[P::Binary, P::Binary, P::Boolean])
             .defaults(&["false"])
             .row(|row| union(&[row.bytes(0), row.bytes(1)], row.bool(2)).map(binary)),
-        scalar("hll_sketch_estimate", &[P::Binary]).returns(T::Long).row(|row| Ok(Value::Int(read(row.bytes(0))?.estimate().round() as i64))),
+        scalar("hll_sketch_estimate", &[P::Binary])
+            .returns(T::Long)
+            .row(|row| Ok(Value::Int(read(row.bytes(0))?.estimate().round() as i64))),
     ]
 }
 
@@ -46,7 +52,8 @@ fn union(sketches: &[&[u8]], mixed_sizes: bool) -> Result<Sketch> {
     let sketches: Vec<_> = sketches.iter().copied().map(read).try_collect()?;
     let sizes = sketches.iter().map(HllSketch::lg_config_k);
     if !mixed_sizes && !sizes.clone().all_equal() {
-        let message = "The sketches have different `lgConfigK` values. Set `allowDifferentLgConfigK` to true to unite them.";
+        let message =
+            "The sketches have different `lgConfigK` values. Set `allowDifferentLgConfigK` to true to unite them.";
         return Err(crate::errors::runtime("HLL_UNION_DIFFERENT_LG_K", message));
     }
     let mut union = HllUnion::new(sizes.min().unwrap_or(DEFAULT_SIZE)).map_err(Error::internal)?;

@@ -22,19 +22,26 @@ macro_rules! rows {
                 .never_null()
                 .rule(check_k)
                 .aggregates(sketch_values::<$item>),
-            aggregate(concat!("kll_merge_agg_", $suffix), &[P::Binary, P::Int]).optional(1).never_null().rule(check_k).aggregates(|call| {
-                let k = given_k(call)?;
-                combining(call, move |sketches| merge::<$item>(sketches, k))
-            }),
+            aggregate(concat!("kll_merge_agg_", $suffix), &[P::Binary, P::Int])
+                .optional(1)
+                .never_null()
+                .rule(check_k)
+                .aggregates(|call| {
+                    let k = given_k(call)?;
+                    combining(call, move |sketches| merge::<$item>(sketches, k))
+                }),
             scalar(concat!("kll_sketch_merge_", $suffix), &[P::Binary, P::Binary])
                 .row(|row| merge::<$item>(&[row.bytes(0), row.bytes(1)], None).map(binary)),
             scalar(concat!("kll_sketch_get_n_", $suffix), &[P::Binary])
                 .returns(T::Long)
                 .row(|row| Ok(Value::Int(read::<$item>(row.bytes(0))?.total_weight() as i64))),
             scalar(concat!("kll_sketch_to_string_", $suffix), &[P::Binary]).returns(T::String).row(describe::<$item>),
-            scalar(concat!("kll_sketch_get_quantile_", $suffix), &[P::Binary, P::OneOf(&[P::Double, P::ArrayOf(&P::Double)])])
-                .rule(|call| one_or_many(call, $data_type))
-                .row(quantiles::<$item>),
+            scalar(
+                concat!("kll_sketch_get_quantile_", $suffix),
+                &[P::Binary, P::OneOf(&[P::Double, P::ArrayOf(&P::Double)])],
+            )
+            .rule(|call| one_or_many(call, $data_type))
+            .row(quantiles::<$item>),
             scalar(concat!("kll_sketch_get_rank_", $suffix), &[P::Binary, P::OneOf(&[$param, P::ArrayOf(&$param)])])
                 .rule(|call| one_or_many(call, T::Double))
                 .row(ranks::<$item>),
@@ -113,7 +120,8 @@ fn sketch_values<I: Item>(call: &Aggregation) -> Result<Box<dyn Accumulator>> {
 /// Without a `k`, the result has the first sketch's.
 fn merge<I: Item>(sketches: &[&[u8]], k: Option<u16>) -> Result<Sketch> {
     let sketches = sketches.iter().copied().map(read::<I>).collect::<Result<Vec<_>>>()?;
-    let mut merged = KllSketch::new(k.or(sketches.first().map(KllSketch::k)).unwrap_or(DEFAULT_K)).map_err(Error::internal)?;
+    let mut merged =
+        KllSketch::new(k.or(sketches.first().map(KllSketch::k)).unwrap_or(DEFAULT_K)).map_err(Error::internal)?;
     sketches.iter().for_each(|sketch| merged.merge(sketch));
     Ok(merged.serialize())
 }
@@ -131,7 +139,9 @@ fn quantiles<I: Item>(row: &Row) -> Result<Value> {
     let sorted = read::<I>(row.bytes(0))?.sorted_view();
     each(row, |rank| match sorted.quantile(rank.as_float().unwrap_or_default(), SearchCriteria::Inclusive) {
         Ok(item) => Ok(item.map(I::value)),
-        Err(_) => Err(crate::errors::runtime("KLL_SKETCH_INVALID_QUANTILE_RANGE", "A quantile must be between 0.0 and 1.0.")),
+        Err(_) => {
+            Err(crate::errors::runtime("KLL_SKETCH_INVALID_QUANTILE_RANGE", "A quantile must be between 0.0 and 1.0."))
+        }
     })
 }
 

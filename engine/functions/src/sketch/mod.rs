@@ -44,10 +44,14 @@ fn sketching(
 }
 
 /// An aggregate that combines the sketches in its first argument.
-fn combining(aggregation: &Aggregation, combine: impl Fn(&[&[u8]]) -> Result<Sketch> + Clone + 'static) -> Result<Box<dyn Accumulator>> {
+fn combining(
+    aggregation: &Aggregation,
+    combine: impl Fn(&[&[u8]]) -> Result<Sketch> + Clone + 'static,
+) -> Result<Box<dyn Accumulator>> {
     let also = combine.clone();
     let extend = move |sketch: Option<&[u8]>, rows: &[Vec<Value>]| {
-        let given = rows.iter().filter_map(|row| if let Value::Binary(bytes) = &row[0] { Some(&**bytes) } else { None });
+        let given =
+            rows.iter().filter_map(|row| if let Value::Binary(bytes) = &row[0] { Some(&**bytes) } else { None });
         also(&sketch.into_iter().chain(given).collect::<Vec<_>>())
     };
     sketching(aggregation, 1, extend, combine)
@@ -124,7 +128,16 @@ struct Key<'a> {
 }
 
 impl<'a> Key<'a> {
-    const TYPES: P = P::Exactly(&P::OneOf(&[P::Int, P::Long, P::Float, P::Double, P::String, P::Binary, P::ArrayOf(&P::Int), P::ArrayOf(&P::Long)]));
+    const TYPES: P = P::Exactly(&P::OneOf(&[
+        P::Int,
+        P::Long,
+        P::Float,
+        P::Double,
+        P::String,
+        P::Binary,
+        P::ArrayOf(&P::Int),
+        P::ArrayOf(&P::Long),
+    ]));
 
     /// `None` for an empty string or array, which is not counted.
     fn of(value: &'a Value, data_type: &T) -> Option<Key<'a>> {
@@ -157,7 +170,9 @@ impl Hash for Key<'_> {
 /// The error for bytes that are not a sketch of this kind.
 fn invalid<E>(kind: &'static str) -> impl Fn(E) -> Error {
     move |_| {
-        let message = format!("Only valid {kind} sketch buffers are supported as inputs, such as those that the {kind} sketch aggregates make.");
+        let message = format!(
+            "Only valid {kind} sketch buffers are supported as inputs, such as those that the {kind} sketch aggregates make."
+        );
         crate::errors::runtime(&format!("{}_INVALID_INPUT_SKETCH_BUFFER", kind.to_uppercase()), message)
     }
 }
@@ -165,7 +180,9 @@ fn invalid<E>(kind: &'static str) -> impl Fn(E) -> Error {
 /// The base-2 logarithm of a sketch's size.
 fn log_size(value: Option<i64>, greatest: u8, condition: &str) -> Result<u8> {
     let fitting = value.and_then(|value| u8::try_from(value).ok()).filter(|value| (4..=greatest).contains(value));
-    fitting.ok_or_else(|| crate::errors::runtime(condition, format!("The logarithm of a sketch's size must be between 4 and {greatest}.")))
+    fitting.ok_or_else(|| {
+        crate::errors::runtime(condition, format!("The logarithm of a sketch's size must be between 4 and {greatest}."))
+    })
 }
 
 /// The rule of an aggregate whose arguments from `FIRST` on are settings.

@@ -9,21 +9,32 @@ use crate::table::aggregate;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        aggregate("theta_sketch_agg", &[Key::TYPES, P::Int]).defaults(&["12"]).never_null().rule(with_settings::<1>).aggregates(sketch_values),
-        aggregate("theta_union_agg", &[P::Binary, P::Int]).defaults(&["12"]).never_null().rule(with_settings::<1>).aggregates(|call| {
-            let size = nominal_size(call.constant(1)?.as_int())?;
-            combining(call, move |sketches| union(sketches, size))
-        }),
+        aggregate("theta_sketch_agg", &[Key::TYPES, P::Int])
+            .defaults(&["12"])
+            .never_null()
+            .rule(with_settings::<1>)
+            .aggregates(sketch_values),
+        aggregate("theta_union_agg", &[P::Binary, P::Int])
+            .defaults(&["12"])
+            .never_null()
+            .rule(with_settings::<1>)
+            .aggregates(|call| {
+                let size = nominal_size(call.constant(1)?.as_int())?;
+                combining(call, move |sketches| union(sketches, size))
+            }),
         aggregate("theta_intersection_agg", &[P::Binary]).never_null().aggregates(|call| combining(call, intersection)),
         scalar("theta_union", &[P::Binary, P::Binary, P::Int])
             .defaults(&["12"])
             .row(|row| union(&[row.bytes(0), row.bytes(1)], nominal_size(Some(row.int(2)))?).map(binary)),
-        scalar("theta_intersection", &[P::Binary, P::Binary]).row(|row| intersection(&[row.bytes(0), row.bytes(1)]).map(binary)),
+        scalar("theta_intersection", &[P::Binary, P::Binary])
+            .row(|row| intersection(&[row.bytes(0), row.bytes(1)]).map(binary)),
         scalar("theta_difference", &[P::Binary, P::Binary]).row(|row| {
             let difference = ThetaANotB::new().compute(&read(row.bytes(0))?, &read(row.bytes(1))?, true);
             Ok(binary(difference.map_err(invalid("Theta"))?.serialize_compressed()))
         }),
-        scalar("theta_sketch_estimate", &[P::Binary]).returns(T::Long).row(|row| Ok(Value::Int(read(row.bytes(0))?.estimate().round() as i64))),
+        scalar("theta_sketch_estimate", &[P::Binary])
+            .returns(T::Long)
+            .row(|row| Ok(Value::Int(read(row.bytes(0))?.estimate().round() as i64))),
     ]
 }
 

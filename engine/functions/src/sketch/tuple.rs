@@ -30,10 +30,18 @@ macro_rules! rows {
             of_rows(concat!("tuple_intersection_agg_", $suffix), &[P::Binary, P::String])
                 .defaults(&["'sum'"])
                 .aggregates(intersect_rows::<$number>),
-            with_mode(concat!("tuple_union_", $suffix), UNION).defaults(&["12", "'sum'"]).row(unite_two::<$number, false>),
-            with_mode(concat!("tuple_union_theta_", $suffix), UNION).defaults(&["12", "'sum'"]).row(unite_two::<$number, true>),
-            with_mode(concat!("tuple_intersection_", $suffix), INTERSECTION).defaults(&["'sum'"]).row(intersect_two::<$number, false>),
-            with_mode(concat!("tuple_intersection_theta_", $suffix), INTERSECTION).defaults(&["'sum'"]).row(intersect_two::<$number, true>),
+            with_mode(concat!("tuple_union_", $suffix), UNION)
+                .defaults(&["12", "'sum'"])
+                .row(unite_two::<$number, false>),
+            with_mode(concat!("tuple_union_theta_", $suffix), UNION)
+                .defaults(&["12", "'sum'"])
+                .row(unite_two::<$number, true>),
+            with_mode(concat!("tuple_intersection_", $suffix), INTERSECTION)
+                .defaults(&["'sum'"])
+                .row(intersect_two::<$number, false>),
+            with_mode(concat!("tuple_intersection_theta_", $suffix), INTERSECTION)
+                .defaults(&["'sum'"])
+                .row(intersect_two::<$number, true>),
             scalar(concat!("tuple_difference_", $suffix), PAIR).row(subtract::<$number, false>),
             scalar(concat!("tuple_difference_theta_", $suffix), PAIR).row(subtract::<$number, true>),
             scalar(concat!("tuple_sketch_estimate_", $suffix), &[P::Binary])
@@ -197,7 +205,8 @@ fn union<N: Number>(sketches: &[Tuples<N>], size: u8, mode: Mode) -> Result<Sket
 }
 
 fn intersection<N: Number>(sketches: &[Tuples<N>], mode: Mode) -> Result<Sketch> {
-    let mut intersection = TupleIntersection::new(|summary: &mut Summary<N>, other: &Summary<N>| mode.apply(summary, other.value));
+    let mut intersection =
+        TupleIntersection::new(|summary: &mut Summary<N>, other: &Summary<N>| mode.apply(summary, other.value));
     sketches.iter().try_for_each(|sketch| intersection.update(sketch).map_err(invalid("Tuple")))?;
     intersection.to_sketch(true).map_or_else(|| union::<N>(&[], 4, mode), |sketch| Ok(sketch.serialize()))
 }
@@ -207,7 +216,9 @@ fn sketch_values<N: Number>(call: &Aggregation) -> Result<Box<dyn Accumulator>> 
     let input = call.args[0].data_type.clone();
     let extend = move |earlier: Option<&[u8]>, rows: &[Vec<Value>]| {
         let builder = TupleSketchBuilder::default().lg_k(size);
-        let mut sketch = builder.build_with(|| mode.start::<N>(), |summary, value| mode.apply(summary, value)).map_err(Error::internal)?;
+        let mut sketch = builder
+            .build_with(|| mode.start::<N>(), |summary, value| mode.apply(summary, value))
+            .map_err(Error::internal)?;
         for row in rows {
             Key::of(&row[0], &input).into_iter().for_each(|key| sketch.update(key, N::of(&row[1])));
         }

@@ -58,7 +58,8 @@ fn is_link(node: &Plan) -> bool {
 /// Moves a semi join that drops most rows of one measured table below that table's other joins.
 fn semi_join_first(node: &Plan) -> Option<Plan> {
     let (Operator::Join(semi), [left, right]) = (&node.op, &node.inputs[..]) else { return None };
-    let condition = semi.condition.as_ref().filter(|condition| semi.kind == JoinKind::LeftSemi && condition.is_deterministic())?;
+    let condition =
+        semi.condition.as_ref().filter(|condition| semi.kind == JoinKind::LeftSemi && condition.is_deterministic())?;
     let mut run = Run::of(left)?;
     let table = run.tables.iter_mut().filter(|table| reads_any(condition, &ids(&table.output))).exactly_one().ok()?;
     if 2.0 * Estimate::of(right)?.rows > Estimate::of(table)?.rows {

@@ -7,7 +7,7 @@ use kindling_types::SqlConf;
 
 use crate::estimate::Estimate;
 use crate::physical::{broadcast_threshold, with_keys};
-use crate::scalar::{calls_python, test};
+use crate::scalar::test;
 use crate::size::row_size;
 use crate::{Join, JoinKind, JoinStrategy, Operator, Plan, Side};
 
@@ -22,7 +22,8 @@ pub(super) fn add_runtime_filters(plan: &Plan, conf: &SqlConf) -> Plan {
         let (inputs, estimates): (Vec<_>, Vec<_>) = inputs.into_iter().unzip();
         let node = node.with_inputs(inputs);
         let Some(estimates) = estimates.into_iter().collect::<Option<Vec<_>>>() else { return (node, None) };
-        let filtered = [Side::Left, Side::Right].into_iter().find_map(|small| filtered_by(&node, small, &estimates, conf));
+        let filtered =
+            [Side::Left, Side::Right].into_iter().find_map(|small| filtered_by(&node, small, &estimates, conf));
         let estimate = Estimate::step(&node, estimates);
         (filtered.unwrap_or(node), estimate)
     });
@@ -38,7 +39,8 @@ fn filtered_by(node: &Plan, side: Side, estimates: &[Estimate], conf: &SqlConf) 
         || join.hints != [None; 2]
         || !estimates[large].is_large()
         || rows * row_size(&source.output) > broadcast_threshold(conf)
-        || !is_repeatable(source)
+        || source.nodes().nth(MAX_NODES).is_some()
+        || !source.is_repeatable()
     {
         return None;
     }
@@ -56,14 +58,6 @@ fn filtered_by(node: &Plan, side: Side, estimates: &[Estimate], conf: &SqlConf) 
     let mut inputs = node.inputs.clone();
     inputs[large] = above.into_iter().rev().fold(filtered, |input, node| node.with_inputs(vec![input]));
     Some(Plan::new(Operator::Join(broadcasting(side, (**join).clone())), inputs, node.output.clone()))
-}
-
-fn is_repeatable(plan: &Plan) -> bool {
-    let repeatable = |node: &Plan| {
-        !matches!(node.op, Operator::Limit { .. } | Operator::Observe { .. })
-            && node.op.expressions().into_iter().all(|expr| expr.is_deterministic() && !calls_python(expr))
-    };
-    plan.nodes().nth(MAX_NODES).is_none() && plan.nodes().all(repeatable)
 }
 
 /// Follows a key down to the input of an aggregate that groups by it, if there is one.

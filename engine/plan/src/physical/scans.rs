@@ -52,4 +52,3 @@ fn matching_files(
         relation.files.iter().enumerate().filter(|(at, _)| passes.is_valid(*at) && passes.as_boolean().value(*at));
     Ok(FileRelation { files: kept.map(|(_, file)| file.clone()).collect(), ..relation.clone() })
 }
-
