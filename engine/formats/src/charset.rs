@@ -51,12 +51,16 @@ impl Charset {
         match self {
             Charset::Utf8 => UTF_8.decode_without_bom_handling(bytes).0,
             Charset::Direct(_) if bytes.is_ascii() => WINDOWS_1252.decode_without_bom_handling(bytes).0,
-            Charset::Direct(last) => bytes.iter().map(|byte| if *byte <= last { char::from(*byte) } else { '\u{fffd}' }).collect(),
+            Charset::Direct(last) => {
+                bytes.iter().map(|byte| if *byte <= last { char::from(*byte) } else { '\u{fffd}' }).collect()
+            }
             Charset::Utf16 => UTF_16BE.decode(bytes).0,
             Charset::Utf32 => {
                 let little = bytes.starts_with(&[0xff, 0xfe, 0, 0]);
                 let read = if little { u32::from_le_bytes } else { u32::from_be_bytes };
-                let chars = bytes.chunks(4).map(|unit| unit.try_into().ok().and_then(|x| char::from_u32(read(x))).unwrap_or('\u{fffd}'));
+                let chars = bytes
+                    .chunks(4)
+                    .map(|unit| unit.try_into().ok().and_then(|x| char::from_u32(read(x))).unwrap_or('\u{fffd}'));
                 chars.skip_while(|first| *first == '\u{feff}').collect()
             }
             Charset::Other(encoding) => encoding.decode_without_bom_handling(bytes).0,
@@ -72,9 +76,13 @@ impl Charset {
     pub fn encode(self, text: &str) -> Cow<'_, [u8]> {
         match self {
             Charset::Utf8 => text.as_bytes().into(),
-            Charset::Direct(last) => text.chars().map(|c| u8::try_from(c).ok().filter(|x| *x <= last).unwrap_or(b'?')).collect(),
+            Charset::Direct(last) => {
+                text.chars().map(|c| u8::try_from(c).ok().filter(|x| *x <= last).unwrap_or(b'?')).collect()
+            }
             Charset::Utf32 => text.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(),
-            Charset::Other(encoding) if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            Charset::Other(encoding) if encoding == UTF_16LE => {
+                text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+            }
             Charset::Other(encoding) if encoding != UTF_16BE => {
                 let (mut encoder, mut rest) = (encoding.new_encoder(), text);
                 let mut bytes = Vec::with_capacity(4 * text.len() + 8);

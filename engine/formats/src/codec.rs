@@ -39,7 +39,8 @@ impl Codec {
 
     pub fn for_writing(settings: Settings) -> Result<Codec> {
         let name = settings.get("compression").or(settings.get("codec")).unwrap_or("none").to_ascii_lowercase();
-        let short = name.strip_prefix("org.apache.hadoop.io.compress.").and_then(|x| x.strip_suffix("codec")).unwrap_or(&name);
+        let short =
+            name.strip_prefix("org.apache.hadoop.io.compress.").and_then(|x| x.strip_suffix("codec")).unwrap_or(&name);
         match CODECS.iter().find(|codec| codec.1 == short && codec.0 != Codec::Zstd) {
             Some(codec) => Ok(codec.0),
             None if matches!(short, "none" | "uncompressed") => Ok(Codec::None),

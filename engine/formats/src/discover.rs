@@ -24,10 +24,12 @@ pub fn discover(
     let paths: Vec<_> = paths.iter().map(|path| absolute_path(files, path)).collect();
     let declared = schema.unwrap_or_default();
     let (found, partition_columns) = find_files(files, &paths, declared, settings)?;
-    let mut relation = FileRelation { format, options: options.clone(), paths, data_columns: vec![], partition_columns, files: found };
+    let mut relation =
+        FileRelation { format, options: options.clone(), paths, data_columns: vec![], partition_columns, files: found };
     let columns = match schema {
         Some(schema) => {
-            let is_partition = |field: &Field| relation.partition_columns.iter().any(|x| conf.same_name(&x.name, &field.name));
+            let is_partition =
+                |field: &Field| relation.partition_columns.iter().any(|x| conf.same_name(&x.name, &field.name));
             schema.iter().filter(|field| !is_partition(field)).cloned().collect()
         }
         None => infer_files(&relation, settings)?,
@@ -70,13 +72,22 @@ fn infer_files(relation: &FileRelation, settings: Settings) -> Result<Vec<Field>
     })
 }
 
-fn find_files(files: &dyn FileSystem, paths: &[String], declared: &[Field], settings: Settings) -> Result<(Vec<DataFile>, Vec<Field>)> {
+fn find_files(
+    files: &dyn FileSystem,
+    paths: &[String],
+    declared: &[Field],
+    settings: Settings,
+) -> Result<(Vec<DataFile>, Vec<Field>)> {
     let (mut roots, mut leaves) = (Vec::new(), Vec::new());
     for path in paths {
         roots.extend(listing::expand(files, path)?);
     }
     for root in &roots {
-        leaves.extend(listing::leaves(files, root)?.into_iter().map(|leaf| (leaf == *root || folder_of(&leaf.path) == root.path, leaf)));
+        leaves.extend(
+            listing::leaves(files, root)?
+                .into_iter()
+                .map(|leaf| (leaf == *root || folder_of(&leaf.path) == root.path, leaf)),
+        );
     }
     let (direct, leaves): (Vec<bool>, Vec<FileInfo>) = leaves.into_iter().unzip();
     let recursive = settings.flag("recursiveFileLookup", false)?;
@@ -85,7 +96,8 @@ fn find_files(files: &dyn FileSystem, paths: &[String], declared: &[Field], sett
         Some(base) => vec![checked_base(base, &roots)?],
         None => roots.iter().map(|root| if root.is_folder { &root.path } else { folder_of(&root.path) }).collect(),
     };
-    let partitioning = if recursive { Partitioning::default() } else { partition::infer(&leaves, &bases, declared, settings)? };
+    let partitioning =
+        if recursive { Partitioning::default() } else { partition::infer(&leaves, &bases, declared, settings)? };
     let wanted = file_filter(settings)?;
     let mut found = Vec::new();
     for (info, direct) in leaves.into_iter().zip(direct).filter(|(info, _)| wanted(info)) {
@@ -95,7 +107,10 @@ fn find_files(files: &dyn FileSystem, paths: &[String], declared: &[Field], sett
             None => continue,
         };
         if info.size > LARGEST_FILE {
-            return Err(Error::Limit(format!("{} is larger than 2,000 MB, the most for one file. Split it.", info.path)));
+            return Err(Error::Limit(format!(
+                "{} is larger than 2,000 MB, the most for one file. Split it.",
+                info.path
+            )));
         }
         found.push(DataFile { content: files.open(&info.path)?, info, partition_values });
     }
@@ -104,7 +119,11 @@ fn find_files(files: &dyn FileSystem, paths: &[String], declared: &[Field], sett
 
 fn checked_base<'a>(base: &'a str, roots: &[FileInfo]) -> Result<&'a str> {
     match roots.iter().find(|root| !root.path.starts_with(base)) {
-        Some(root) => Err(Error::spark(Exception::IllegalArgument, "", format!("Wrong basePath {base} for the root path: file:{}", root.path))),
+        Some(root) => Err(Error::spark(
+            Exception::IllegalArgument,
+            "",
+            format!("Wrong basePath {base} for the root path: file:{}", root.path),
+        )),
         None => Ok(base),
     }
 }
@@ -121,6 +140,8 @@ fn file_filter(settings: Settings) -> Result<impl Fn(&FileInfo) -> bool> {
     };
     let (after, before) = (millis("modifiedAfter", i64::MIN)?, millis("modifiedBefore", i64::MAX)?);
     Ok(move |info: &FileInfo| {
-        after < info.modified && info.modified < before && names.as_ref().is_none_or(|glob| glob.is_match(name_of(&info.path)))
+        after < info.modified
+            && info.modified < before
+            && names.as_ref().is_none_or(|glob| glob.is_match(name_of(&info.path)))
     })
 }

@@ -55,7 +55,9 @@ impl fmt::Display for Filter {
                 };
                 write!(f, "{name}({column},{})", column.show(value))
             }
-            Filter::In(column, values) => write!(f, "In({column}, [{}])", values.iter().map(|x| column.show(x)).sorted().join(",")),
+            Filter::In(column, values) => {
+                write!(f, "In({column}, [{}])", values.iter().map(|x| column.show(x)).sorted().join(","))
+            }
             Filter::IsNull(column) => write!(f, "IsNull({column})"),
             Filter::IsNotNull(column) => write!(f, "IsNotNull({column})"),
             Filter::StartsWith(column, text) => write!(f, "StringStartsWith({column},{text})"),
@@ -83,7 +85,9 @@ impl FilterColumn {
             }
             _ => {
                 let (format, mut text) = (ScalarFormat::plain(Zone::UTC), String::new());
-                let printed = value.to_array(&self.data_type).and_then(|array| format.printer(&array, &self.data_type)?(&mut text, 0));
+                let printed = value
+                    .to_array(&self.data_type)
+                    .and_then(|array| format.printer(&array, &self.data_type)?(&mut text, 0));
                 printed.map_or_else(|_| format!("{value:?}"), |()| text)
             }
         }

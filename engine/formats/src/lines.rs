@@ -66,7 +66,9 @@ impl Lines {
             let rest = &self.buffer[self.next..];
             let ending = match &self.separator {
                 Some(separator) => memmem::find(rest, separator).map(|at| (at, at + separator.len())),
-                None => memchr2(b'\n', b'\r', rest).map(|at| (at, at + 1 + usize::from(rest[at..].starts_with(b"\r\n")))),
+                None => {
+                    memchr2(b'\n', b'\r', rest).map(|at| (at, at + 1 + usize::from(rest[at..].starts_with(b"\r\n"))))
+                }
             };
             match ending {
                 Some(found) if found.1 < rest.len() || self.exhausted => return Ok(Some(found)),

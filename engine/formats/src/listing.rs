@@ -39,7 +39,8 @@ pub fn file_uri(path: &str) -> String {
 }
 
 fn is_url(path: &str) -> bool {
-    path.split_once("://").is_some_and(|(scheme, _)| scheme != "file" && scheme.chars().all(|c| c.is_ascii_alphanumeric()))
+    path.split_once("://")
+        .is_some_and(|(scheme, _)| scheme != "file" && scheme.chars().all(|c| c.is_ascii_alphanumeric()))
 }
 
 pub fn name_of(path: &str) -> &str {
@@ -92,8 +93,14 @@ pub fn leaves(files: &dyn FileSystem, root: &FileInfo) -> Result<Vec<FileInfo>> 
 }
 
 pub fn glob(pattern: &str) -> Result<GlobMatcher> {
-    let built = GlobBuilder::new(&pattern.replace("**", "*")).literal_separator(true).backslash_escape(true).empty_alternates(true).build();
-    built.map(|glob| glob.compile_matcher()).map_err(|error| Error::spark(Exception::IllegalArgument, "", format!("Illegal file pattern: {error}")))
+    let built = GlobBuilder::new(&pattern.replace("**", "*"))
+        .literal_separator(true)
+        .backslash_escape(true)
+        .empty_alternates(true)
+        .build();
+    built
+        .map(|glob| glob.compile_matcher())
+        .map_err(|error| Error::spark(Exception::IllegalArgument, "", format!("Illegal file pattern: {error}")))
 }
 
 fn list(files: &dyn FileSystem, folder: &str) -> Result<Vec<FileInfo>> {

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use kindling_types::time::{Pattern, Zone};
 use kindling_types::{DataType, Error, Exception, Field, FileInfo, Result, SqlConf, Value};
 
+use crate::ColumnBuilder;
 use crate::listing::{folder_of, name_of};
 use crate::options::Settings;
 use crate::scalar::{self, ScalarFormat};
-use crate::ColumnBuilder;
 
 const NULL_FOLDER: &str = "__HIVE_DEFAULT_PARTITION__";
 
@@ -38,10 +38,17 @@ pub struct Partitioning {
 pub fn infer(files: &[FileInfo], bases: &[&str], declared: &[Field], settings: Settings) -> Result<Partitioning> {
     let conf = settings.conf;
     let folders = files.iter().map(|file| folder_of(&file.path)).dedup();
-    let (found, plain): (Vec<_>, Vec<_>) = folders.map(|folder| Folder::parse(folder, bases)).partition(|x| !x.parts.is_empty());
+    let (found, plain): (Vec<_>, Vec<_>) =
+        folders.map(|folder| Folder::parse(folder, bases)).partition(|x| !x.parts.is_empty());
     let Some(first) = found.first() else { return Ok(Partitioning::default()) };
     let roots: Vec<_> = found.iter().chain(&plain).map(|folder| folder.root).unique().collect();
-    if roots.len() > 1 && !settings.flag_or_conf("ignoreInvalidPartitionPaths", "spark.sql.files.ignoreInvalidPartitionPaths", false)? {
+    if roots.len() > 1
+        && !settings.flag_or_conf(
+            "ignoreInvalidPartitionPaths",
+            "spark.sql.files.ignoreInvalidPartitionPaths",
+            false,
+        )?
+    {
         let message = format!(
             "Conflicting directory structures detected: {}. To read partitions of one table, set the option basePath to its root.",
             roots.join(", ")
@@ -67,7 +74,10 @@ pub fn infer(files: &[FileInfo], bases: &[&str], declared: &[Field], settings: S
             if text == NULL_FOLDER {
                 builder.push_null();
             } else if format.parse(text, &column.data_type, &mut builder).is_none() {
-                let message = format!("Failed to cast value '{text}' to data type \"{}\" for partition column `{name}`.", column.data_type.sql());
+                let message = format!(
+                    "Failed to cast value '{text}' to data type \"{}\" for partition column `{name}`.",
+                    column.data_type.sql()
+                );
                 return Err(Error::spark(Exception::Runtime, "INVALID_PARTITION_VALUE", message));
             }
         }
@@ -122,7 +132,8 @@ fn guess_type(text: &str) -> DataType {
 /// A double cannot hold every long or decimal, so such a mixture stays text.
 fn widen(a: DataType, b: DataType) -> DataType {
     match (&a, &b) {
-        (DataType::Double, DataType::Long | DataType::Decimal(..)) | (DataType::Long | DataType::Decimal(..), DataType::Double) => DataType::String,
+        (DataType::Double, DataType::Long | DataType::Decimal(..))
+        | (DataType::Long | DataType::Decimal(..), DataType::Double) => DataType::String,
         _ => scalar::widen(a, b),
     }
 }

@@ -21,12 +21,19 @@ enum Origin {
 }
 
 /// `columns` are data columns, whose structs may be pruned, partition columns, or `_metadata`.
-pub fn read(relation: &FileRelation, split: &Split, columns: &[Field], filters: &[Filter], conf: &SqlConf) -> Result<Batches> {
+pub fn read(
+    relation: &FileRelation,
+    split: &Split,
+    columns: &[Field],
+    filters: &[Filter],
+    conf: &SqlConf,
+) -> Result<Batches> {
     let settings = Settings { options: &relation.options, conf };
     let (mut wanted, mut origins) = (Vec::new(), Vec::new());
     let mut numbers_rows = false;
     let from_file = |column: &Field| relation.data_columns.iter().any(|field| field.name == column.name);
-    let partition = |column: &Field| relation.partition_columns.iter().position(|x| conf.same_name(&x.name, &column.name));
+    let partition =
+        |column: &Field| relation.partition_columns.iter().position(|x| conf.same_name(&x.name, &column.name));
     let file_columns = columns.iter().filter(|column| partition(column).is_none() && from_file(column)).count();
     for column in columns {
         origins.push(match (partition(column), &column.data_type) {
@@ -58,15 +65,23 @@ pub fn read(relation: &FileRelation, split: &Split, columns: &[Field], filters: 
     Ok(Box::new(batches.map_while(move |batch| match batch {
         Err(error) if ignores_damage && is_damage(&error) => None,
         Err(error) => Some(Err(failed_read(&path, error))),
-        Ok(batch) => Some(origins.iter().map(|origin| origin.column(&batch)).collect::<Result<_>>().and_then(|columns| {
-            let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-            Ok(RecordBatch::try_new_with_options(schema.clone(), columns, &rows)?)
-        })),
+        Ok(batch) => {
+            Some(origins.iter().map(|origin| origin.column(&batch)).collect::<Result<_>>().and_then(|columns| {
+                let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+                Ok(RecordBatch::try_new_with_options(schema.clone(), columns, &rows)?)
+            }))
+        }
     })))
 }
 
 /// Converts records that are given as strings, as in `spark.read.json(df)`.
-pub fn parse_lines(format: Format, options: &Options, columns: &[Field], records: &StringArray, conf: &SqlConf) -> Result<Vec<RecordBatch>> {
+pub fn parse_lines(
+    format: Format,
+    options: &Options,
+    columns: &[Field],
+    records: &StringArray,
+    conf: &SqlConf,
+) -> Result<Vec<RecordBatch>> {
     let settings = Settings { options, conf };
     Ok(vec![match format {
         Format::Csv => csv::parse_lines(records, columns, settings)?,
@@ -80,7 +95,8 @@ pub fn ignores_damage(settings: Settings) -> Result<bool> {
 }
 
 pub fn is_damage(error: &Error) -> bool {
-    matches!(error, Error::Spark { exception: Exception::Runtime, .. }) || error.condition() == Some(parquet::BAD_FOOTER)
+    matches!(error, Error::Spark { exception: Exception::Runtime, .. })
+        || error.condition() == Some(parquet::BAD_FOOTER)
 }
 
 pub fn failed_read(path: &str, cause: Error) -> Error {
@@ -89,7 +105,11 @@ pub fn failed_read(path: &str, cause: Error) -> Error {
         true => (condition.as_str(), message.clone()),
         false => ("FAILED_READ_FILE.NO_HINT", cause.to_string()),
     };
-    Error::spark(Exception::Spark, condition, format!("Encountered error while reading file {}. {cause}", file_uri(path)))
+    Error::spark(
+        Exception::Spark,
+        condition,
+        format!("Encountered error while reading file {}. {cause}", file_uri(path)),
+    )
 }
 
 /// A reader puts row numbers after the `file_columns` that were asked of it.

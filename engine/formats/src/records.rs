@@ -41,16 +41,22 @@ impl RecordOptions {
     pub fn for_function(name: &str, settings: Settings) -> Result<RecordOptions> {
         let options = RecordOptions::new(settings)?;
         if options.mode == Mode::DropMalformed {
-            let message = format!("The function `{name}` doesn't support the DROPMALFORMED mode. Acceptable modes are PERMISSIVE and FAILFAST.");
+            let message = format!(
+                "The function `{name}` doesn't support the DROPMALFORMED mode. Acceptable modes are PERMISSIVE and FAILFAST."
+            );
             return Err(Error::analysis("PARSE_MODE_UNSUPPORTED", message));
         }
         Ok(options)
     }
 
     pub fn check(&self, columns: &[Field]) -> Result<()> {
-        match columns.iter().find(|column| *column.name == self.corrupt_column && column.data_type != DataType::String) {
+        match columns.iter().find(|column| *column.name == self.corrupt_column && column.data_type != DataType::String)
+        {
             Some(Field { name, data_type, .. }) => {
-                let message = format!("The column `{name}` for corrupt records must have the nullable STRING type, but got \"{}\".", data_type.sql());
+                let message = format!(
+                    "The column `{name}` for corrupt records must have the nullable STRING type, but got \"{}\".",
+                    data_type.sql()
+                );
                 Err(Error::analysis("INVALID_CORRUPT_RECORD_TYPE", message))
             }
             None => Ok(()),
@@ -139,13 +145,22 @@ impl Rows {
             columns.insert(*index, texts.finish()?);
         }
         self.bytes = 0;
-        Ok(Arc::new(StructArray::try_new_with_length(arrow_schema(&self.columns).fields().clone(), columns, nulls, rows)?))
+        Ok(Arc::new(StructArray::try_new_with_length(
+            arrow_schema(&self.columns).fields().clone(),
+            columns,
+            nulls,
+            rows,
+        )?))
     }
 
     pub fn finish(&mut self) -> Result<RecordBatch> {
         let structs = self.finish_structs()?;
         let rows = RecordBatchOptions::new().with_row_count(Some(structs.len()));
-        Ok(RecordBatch::try_new_with_options(arrow_schema(&self.columns), structs.as_struct().columns().to_vec(), &rows)?)
+        Ok(RecordBatch::try_new_with_options(
+            arrow_schema(&self.columns),
+            structs.as_struct().columns().to_vec(),
+            &rows,
+        )?)
     }
 
     /// `step` adds one record, or tells that there are no more.
@@ -175,7 +190,11 @@ pub enum Corpus<'a> {
 }
 
 /// Visits each split with its partition's sampler, until `visit` answers false.
-pub fn scan(partitions: &[Vec<Split>], settings: Settings, mut visit: impl FnMut(&Split, &mut Sampler) -> Result<bool>) -> Result<()> {
+pub fn scan(
+    partitions: &[Vec<Split>],
+    settings: Settings,
+    mut visit: impl FnMut(&Split, &mut Sampler) -> Result<bool>,
+) -> Result<()> {
     for (index, partition) in partitions.iter().enumerate() {
         let mut sampler = Sampler::new(settings, index)?;
         for split in partition {

@@ -41,13 +41,19 @@ impl Format {
     /// Reads what the user gave to `format(…)` or `USING`.
     pub fn parse(name: &str) -> Result<Format> {
         let lower = name.to_lowercase();
-        match lower.strip_prefix("org.apache.spark.sql.").or(lower.strip_prefix("com.databricks.spark.")).unwrap_or(&lower) {
+        match lower
+            .strip_prefix("org.apache.spark.sql.")
+            .or(lower.strip_prefix("com.databricks.spark."))
+            .unwrap_or(&lower)
+        {
             "csv" => Ok(Format::Csv),
             "json" => Ok(Format::Json),
             "parquet" => Ok(Format::Parquet),
             "text" => Ok(Format::Text),
-            "orc" | "avro" | "xml" | "jdbc" | "delta" | "iceberg" | "kafka" | "hive" | "binaryfile" | "image" | "libsvm"
-            | "noop" | "rate" | "socket" | "console" | "memory" => Err(Error::unsupported(format!("the {name} data source"))),
+            "orc" | "avro" | "xml" | "jdbc" | "delta" | "iceberg" | "kafka" | "hive" | "binaryfile" | "image"
+            | "libsvm" | "noop" | "rate" | "socket" | "console" | "memory" => {
+                Err(Error::unsupported(format!("the {name} data source")))
+            }
             _ => {
                 let message = format!("Failed to find the data source: {name}.");
                 Err(Error::spark(Exception::ClassNotFound, "DATA_SOURCE_NOT_FOUND", message))
@@ -70,11 +76,15 @@ impl Format {
         for Field { name, data_type, .. } in columns {
             let key = if conf.case_sensitive { name.to_string() } else { name.to_lowercase() };
             if let Some(key) = names.replace(key) {
-                let message = format!("The column `{key}` already exists. Choose another name or rename the existing column.");
+                let message =
+                    format!("The column `{key}` already exists. Choose another name or rename the existing column.");
                 return Err(Error::analysis("COLUMN_ALREADY_EXISTS", message));
             }
             if data_type.contains(&|part| !self.holds(part)) {
-                let message = format!("The {self} datasource doesn't support the column `{name}` of the type \"{}\".", data_type.sql());
+                let message = format!(
+                    "The {self} datasource doesn't support the column `{name}` of the type \"{}\".",
+                    data_type.sql()
+                );
                 return Err(Error::analysis("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", message));
             }
         }

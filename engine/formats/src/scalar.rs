@@ -34,16 +34,22 @@ impl ScalarFormat {
     }
 
     pub fn for_reading(settings: Settings) -> Result<ScalarFormat> {
-        let legacy = settings.conf.get("spark.sql.legacy.timeParserPolicy").is_some_and(|x| x.eq_ignore_ascii_case("legacy"));
+        let legacy =
+            settings.conf.get("spark.sql.legacy.timeParserPolicy").is_some_and(|x| x.eq_ignore_ascii_case("legacy"));
         let format = ScalarFormat::new(settings, |name, _| settings.get(name).map(Pattern::for_parsing).transpose())?;
         Ok(ScalarFormat { falls_back: settings.flag("enableDateTimeParsingFallback", legacy)?, ..format })
     }
 
     pub fn for_writing(settings: Settings) -> Result<ScalarFormat> {
-        ScalarFormat::new(settings, |name, default| settings.get(name).or(default).map(Pattern::for_formatting).transpose())
+        ScalarFormat::new(settings, |name, default| {
+            settings.get(name).or(default).map(Pattern::for_formatting).transpose()
+        })
     }
 
-    fn new(settings: Settings, pattern: impl Fn(&str, Option<&'static str>) -> Result<Option<Pattern>>) -> Result<ScalarFormat> {
+    fn new(
+        settings: Settings,
+        pattern: impl Fn(&str, Option<&'static str>) -> Result<Option<Pattern>>,
+    ) -> Result<ScalarFormat> {
         Ok(ScalarFormat {
             zone: zone(settings)?,
             date: pattern("dateFormat", None)?,
@@ -62,13 +68,21 @@ impl ScalarFormat {
 
     pub fn parse_date(&self, text: &str) -> Option<i32> {
         let Some(pattern) = &self.date else { return time::parse_date(text) };
-        pattern.parse(text).ok().and_then(|parsed| parsed.days()).or_else(|| time::parse_date(text).filter(|_| self.falls_back))
+        pattern
+            .parse(text)
+            .ok()
+            .and_then(|parsed| parsed.days())
+            .or_else(|| time::parse_date(text).filter(|_| self.falls_back))
     }
 
     pub fn parse_timestamp(&self, text: &str) -> Option<i64> {
         let lenient = || time::parse_timestamp(text, self.zone, self.now);
         let Some(pattern) = &self.timestamp else { return lenient() };
-        pattern.parse(text).ok().and_then(|parsed| parsed.instant(self.zone)).or_else(|| lenient().filter(|_| self.falls_back))
+        pattern
+            .parse(text)
+            .ok()
+            .and_then(|parsed| parsed.instant(self.zone))
+            .or_else(|| lenient().filter(|_| self.falls_back))
     }
 
     pub fn parse_timestamp_ntz(&self, text: &str) -> Option<i64> {
@@ -100,7 +114,9 @@ impl ScalarFormat {
                 };
                 out.push_int(nanos - nanos % 10i64.pow(9 - u32::from(*digits)));
             }
-            DataType::YearMonthInterval(first, last) => out.push_int(time::parse_year_month(text, *first, *last).ok()?.into()),
+            DataType::YearMonthInterval(first, last) => {
+                out.push_int(time::parse_year_month(text, *first, *last).ok()?.into())
+            }
             DataType::DayTimeInterval(first, last) => out.push_int(time::parse_day_time(text, *first, *last).ok()?),
             DataType::CalendarInterval => out.push_value(&CalendarInterval::parse(text).ok()?.into()),
             DataType::Null => out.push_null(),
@@ -111,11 +127,17 @@ impl ScalarFormat {
     }
 
     pub fn printer<'a>(&'a self, array: &'a ArrayRef, data_type: &'a DataType) -> Result<Printer<'a>> {
-        fn fallible<'a, T: ArrowPrimitiveType>(array: &'a ArrayRef, print: impl Fn(&mut String, T::Native) -> Result<()> + 'a) -> Printer<'a> {
+        fn fallible<'a, T: ArrowPrimitiveType>(
+            array: &'a ArrayRef,
+            print: impl Fn(&mut String, T::Native) -> Result<()> + 'a,
+        ) -> Printer<'a> {
             let values = array.as_primitive::<T>().values();
             Box::new(move |out, row| print(out, values[row]))
         }
-        fn each<'a, T: ArrowPrimitiveType>(array: &'a ArrayRef, print: impl Fn(&mut String, T::Native) + 'a) -> Printer<'a> {
+        fn each<'a, T: ArrowPrimitiveType>(
+            array: &'a ArrayRef,
+            print: impl Fn(&mut String, T::Native) + 'a,
+        ) -> Printer<'a> {
             fallible::<T>(array, move |out, value| {
                 print(out, value);
                 Ok(())
@@ -139,8 +161,12 @@ impl ScalarFormat {
                 let strings = array.as_string::<i32>();
                 rows(|out, row| out.push_str(strings.value(row)))
             }
-            (DataType::Binary, _) => rows(|out, row| out.push_str(&String::from_utf8_lossy(array.as_binary::<i32>().value(row)))),
-            (DataType::Boolean, _) => rows(|out, row| out.push_str(if array.as_boolean().value(row) { "true" } else { "false" })),
+            (DataType::Binary, _) => {
+                rows(|out, row| out.push_str(&String::from_utf8_lossy(array.as_binary::<i32>().value(row))))
+            }
+            (DataType::Boolean, _) => {
+                rows(|out, row| out.push_str(if array.as_boolean().value(row) { "true" } else { "false" }))
+            }
             (DataType::Byte, _) => each::<Int8Type>(array, |out, value| number::write_int(out, value.into())),
             (DataType::Short, _) => each::<Int16Type>(array, |out, value| number::write_int(out, value.into())),
             (DataType::Int, _) => each::<Int32Type>(array, |out, value| number::write_int(out, value.into())),
@@ -162,8 +188,12 @@ impl ScalarFormat {
             (DataType::TimestampNtz, Some(pattern)) => {
                 fallible::<TimestampMicrosecondType>(array, |out, local| pattern.write_local(out, local))
             }
-            (DataType::Time(_), None) => each::<Time64NanosecondType>(array, |out, x| time::write_clock(out, Clock::from_nanos(x))),
-            (DataType::Time(_), Some(pattern)) => fallible::<Time64NanosecondType>(array, |out, x| pattern.write_time(out, x)),
+            (DataType::Time(_), None) => {
+                each::<Time64NanosecondType>(array, |out, x| time::write_clock(out, Clock::from_nanos(x)))
+            }
+            (DataType::Time(_), Some(pattern)) => {
+                fallible::<Time64NanosecondType>(array, |out, x| pattern.write_time(out, x))
+            }
             (DataType::YearMonthInterval(first, last), _) => {
                 each::<IntervalYearMonthType>(array, |out, x| out.push_str(&time::format_year_month(x, *first, *last)))
             }
@@ -213,7 +243,8 @@ pub fn exact_decimal(text: &str) -> Option<DataType> {
     let scale = u8::try_from(fraction.len() as i64 - i64::from(exponent)).ok()?;
     let digits = whole.bytes().chain(fraction.bytes()).skip_while(|digit| *digit == b'0').count();
     let precision = digits.max(scale.into()).max(1);
-    (precision <= 38 && whole.len() + fraction.len() > 0 && !fraction.contains('.')).then_some(DataType::Decimal(precision as u8, scale))
+    (precision <= 38 && whole.len() + fraction.len() > 0 && !fraction.contains('.'))
+        .then_some(DataType::Decimal(precision as u8, scale))
 }
 
 /// The type for a column in which values of both types were found.
@@ -232,7 +263,9 @@ pub fn widen(a: DataType, b: DataType) -> DataType {
         (Date, later @ (Timestamp | TimestampNtz)) | (later @ (Timestamp | TimestampNtz), Date) => later,
         (Timestamp, TimestampNtz) | (TimestampNtz, Timestamp) => Timestamp,
         (a, b) => match (digits(&a), digits(&b)) {
-            (Some(a), Some(b)) if a.0.max(b.0) + a.1.max(b.1) <= 38 => Decimal(a.0.max(b.0) + a.1.max(b.1), a.1.max(b.1)),
+            (Some(a), Some(b)) if a.0.max(b.0) + a.1.max(b.1) <= 38 => {
+                Decimal(a.0.max(b.0) + a.1.max(b.1), a.1.max(b.1))
+            }
             _ if a.is_numeric() && b.is_numeric() => Double,
             _ => String,
         },
@@ -249,8 +282,11 @@ pub enum Locale {
 impl Locale {
     pub fn of(settings: Settings) -> Result<Locale> {
         let tag = settings.text("locale", "en-US").to_ascii_lowercase();
-        let patterns = ["dateFormat", "timestampFormat", "timestampNTZFormat", "timeFormat"].map(|name| settings.text(name, ""));
-        let has_words = patterns.iter().any(|x| x.contains("MMM") || x.contains("LLL") || x.contains(['E', 'a', 'G', 'z', 'Q', 'q']));
+        let patterns =
+            ["dateFormat", "timestampFormat", "timestampNTZFormat", "timeFormat"].map(|name| settings.text(name, ""));
+        let has_words = patterns
+            .iter()
+            .any(|x| x.contains("MMM") || x.contains("LLL") || x.contains(['E', 'a', 'G', 'z', 'Q', 'q']));
         match tag.as_str() {
             "en-us" | "en" => Ok(Locale::DecimalPoint),
             "de" | "de-de" if !has_words => Ok(Locale::DecimalComma),

@@ -60,7 +60,9 @@ impl Shape {
             Shape::Scalar(DataType::Null) => (!drops_null).then_some(DataType::String),
             Shape::Scalar(data_type) => Some(data_type),
             Shape::Array(element) => Some(DataType::array(element.into_type(drops_null)?, true)),
-            Shape::Struct(_) => Some(self.into_columns(drops_null)).filter(|fields| !fields.is_empty()).map(DataType::structure),
+            Shape::Struct(_) => {
+                Some(self.into_columns(drops_null)).filter(|fields| !fields.is_empty()).map(DataType::structure)
+            }
         }
     }
 

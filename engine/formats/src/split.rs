@@ -77,7 +77,8 @@ fn can_split(relation: &FileRelation, file: &DataFile) -> bool {
 impl DataFile {
     pub(crate) fn split(&self, start: u64, length: u64) -> Split {
         let (path, partition_values) = (self.info.path.clone(), self.partition_values.clone());
-        let range = FileRange { path, size: self.info.size, modified: self.info.modified, start, length, partition_values };
+        let range =
+            FileRange { path, size: self.info.size, modified: self.info.modified, start, length, partition_values };
         Split { range, content: self.content.clone() }
     }
 }

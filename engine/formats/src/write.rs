@@ -45,12 +45,18 @@ impl FileWriter {
             Format::Csv => {
                 let writer = csv::CsvWriter::new(columns, options, conf)?;
                 (opening, charset) = (writer.header(&line_end), Charset::of(settings)?);
-                (settings.text("extension", "csv"), Box::new(move |batch, out| writer.write_lines(batch.columns(), &line_end, out)))
+                (
+                    settings.text("extension", "csv"),
+                    Box::new(move |batch, out| writer.write_lines(batch.columns(), &line_end, out)),
+                )
             }
             Format::Json => {
                 let writer = json::JsonWriter::new(&DataType::structure(columns.iter().cloned()), options, conf)?;
                 charset = Charset::of(settings)?;
-                ("json".into(), Box::new(move |batch, out| writer.write_lines(&StructArray::from(batch.clone()), &line_end, out)))
+                (
+                    "json".into(),
+                    Box::new(move |batch, out| writer.write_lines(&StructArray::from(batch.clone()), &line_end, out)),
+                )
             }
             Format::Text => {
                 text::check_columns(columns)?;
@@ -67,7 +73,10 @@ impl FileWriter {
         let codec = Codec::for_writing(settings)?;
         let mut out = Box::new(codec.compressor());
         out.write(&[charset.mark(), &charset.encode(&opening)].concat()).map_err(Error::internal)?;
-        Ok(FileWriter { sink: Sink::Text { print, charset, out }, extension: format!(".{extension}{}", codec.extension()) })
+        Ok(FileWriter {
+            sink: Sink::Text { print, charset, out },
+            extension: format!(".{extension}{}", codec.extension()),
+        })
     }
 
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {

@@ -6,6 +6,7 @@ use kindling_types::{DataType as T, Value};
 use twox_hash::XxHash64;
 
 use crate::order::canonical;
+pub use kindling_types::random::murmur3_bytes;
 
 pub const SEED: i32 = 42;
 
@@ -43,21 +44,6 @@ pub fn murmur3(array: &ArrayRef, data_type: &T, hashes: &mut [i32]) {
 /// Mixes a value into a running `xxhash64`.
 pub fn xxhash64(value: &Value, data_type: &T, seed: i64) -> i64 {
     hash_value(value, data_type, seed as u64, |bytes, seed| XxHash64::oneshot(seed, bytes)) as i64
-}
-
-/// Murmur3 as Spark has it: trailing bytes are mixed singly, with their sign.
-#[inline]
-pub fn murmur3_bytes(bytes: &[u8], seed: u32) -> u32 {
-    let round = |hash: u32, word: u32| {
-        let word = word.wrapping_mul(0xcc9e_2d51).rotate_left(15).wrapping_mul(0x1b87_3593);
-        (hash ^ word).rotate_left(13).wrapping_mul(5).wrapping_add(0xe654_6b64)
-    };
-    let (words, tail) = bytes.as_chunks::<4>();
-    let mut hash = words.iter().fold(seed, |hash, word| round(hash, u32::from_le_bytes(*word)));
-    hash = tail.iter().fold(hash, |hash, byte| round(hash, *byte as i8 as u32)) ^ bytes.len() as u32;
-    hash = (hash ^ (hash >> 16)).wrapping_mul(0x85eb_ca6b);
-    hash = (hash ^ (hash >> 13)).wrapping_mul(0xc2b2_ae35);
-    hash ^ (hash >> 16)
 }
 
 fn hash_value(value: &Value, data_type: &T, seed: u64, hash: fn(&[u8], u64) -> u64) -> u64 {

@@ -16,7 +16,6 @@ mod extract;
 pub mod hash;
 pub mod order;
 mod properties;
-pub mod random;
 mod scalar;
 mod sketch;
 mod string;
@@ -29,6 +28,7 @@ pub use eval::{Evaluator, TaskContext};
 pub use explain::literal_text;
 pub use expr::*;
 pub use extract::extract;
+pub use kindling_types::random;
 pub use table::{Function, FunctionKind, call, kind, lambda_parameters, resolve, table};
 
 /// What a module of table rows needs.

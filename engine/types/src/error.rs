@@ -38,6 +38,7 @@ pub enum Exception {
     Parse,
     Arithmetic,
     ArrayIndexOutOfBounds,
+    ClassNotFound,
     DateTime,
     IllegalArgument,
     NoSuchElement,

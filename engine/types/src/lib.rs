@@ -5,6 +5,7 @@ mod conf;
 mod data_type;
 mod error;
 pub mod number;
+pub mod random;
 mod schema_json;
 mod schema_text;
 mod storage;

@@ -29,7 +29,9 @@ pub(crate) fn read(split: &Split, all: &[Field], wanted: &[Field], settings: Set
     if converter.options.header && split.range.start == 0 {
         source.next(&converter.options, |record, cells| converter.check_header(record, cells))?;
     }
-    let step = move |rows: &mut Rows| source.next(&converter.options, |record, cells| converter.add(record, cells, rows)).map(|read| read.is_some());
+    let step = move |rows: &mut Rows| {
+        source.next(&converter.options, |record, cells| converter.add(record, cells, rows)).map(|read| read.is_some())
+    };
     Ok(Rows::new(wanted, &records)?.stream(step))
 }
 
@@ -71,14 +73,20 @@ impl Converter {
     fn new(all: &[Field], wanted: &[Field], records: &RecordOptions, settings: Settings) -> Result<Converter> {
         let options = CsvOptions::new(settings, false)?;
         let (all, wanted) = (records.without_corrupt(all), records.without_corrupt(wanted));
-        if let Some(field) = all.iter().find(|field| field.data_type.is_nested() || field.data_type == DataType::Variant) {
+        if let Some(field) =
+            all.iter().find(|field| field.data_type.is_nested() || field.data_type == DataType::Variant)
+        {
             let message = format!("Unsupported data type \"{}\".", field.data_type.sql());
             return Err(Error::spark(Exception::UnsupportedOperation, "UNSUPPORTED_DATATYPE", message));
         }
-        let prunes = settings.flag("columnPruning", !options.multi_line && settings.conf.flag("spark.sql.csv.parser.columnPruning.enabled", true))?;
+        let prunes = settings.flag(
+            "columnPruning",
+            !options.multi_line && settings.conf.flag("spark.sql.csv.parser.columnPruning.enabled", true),
+        )?;
         let positions: HashMap<_, _> = all.iter().enumerate().map(|(index, field)| (&field.name, index)).collect();
         let position = |(index, field): (usize, &Field)| {
-            let cell = if all.get(index).is_some_and(|same| same.name == field.name) { index } else { positions[&field.name] };
+            let cell =
+                if all.get(index).is_some_and(|same| same.name == field.name) { index } else { positions[&field.name] };
             (cell, field.data_type.clone())
         };
         Ok(Converter {
@@ -99,7 +107,8 @@ impl Converter {
             return Ok(());
         }
         let names: Vec<_> = fields.iter().map(|field| &*field.name).collect();
-        let message = format!("CSV header does not conform to the schema.\n Header: {record}\n Schema: {}", names.join(", "));
+        let message =
+            format!("CSV header does not conform to the schema.\n Header: {record}\n Schema: {}", names.join(", "));
         Err(Error::spark(Exception::IllegalArgument, "", message))
     }
 
@@ -123,7 +132,9 @@ impl Converter {
                 out.push_float(special);
                 Some(())
             }
-            DataType::Decimal(..) => self.options.scalars.parse(&self.options.locale.plain_decimal(text), data_type, out),
+            DataType::Decimal(..) => {
+                self.options.scalars.parse(&self.options.locale.plain_decimal(text), data_type, out)
+            }
             _ => self.options.scalars.parse(text, data_type, out),
         }
     }

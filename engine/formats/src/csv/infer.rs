@@ -46,7 +46,9 @@ pub(crate) fn infer(corpus: &Corpus, settings: Settings) -> Result<Vec<Field>> {
     match corpus {
         Corpus::Files(partitions) => scan(partitions, settings, |split, sampler| {
             let (mut source, mut starts_file) = (Source::open(split, &options)?, true);
-            while let Some(goes_on) = source.next(&options, |record, cells| visit(record, cells, starts_file, sampler))? {
+            while let Some(goes_on) =
+                source.next(&options, |record, cells| visit(record, cells, starts_file, sampler))?
+            {
                 if !goes_on {
                     return Ok(false);
                 }
@@ -93,8 +95,12 @@ impl<'a> Guesser<'a> {
         Ok(Guesser {
             options,
             date: settings.flag("preferDate", true)?.then(|| Pattern::for_parsing(&date_format)).transpose()?,
-            dates_are_timestamps: settings.get("timestampFormat").is_none() && TIMESTAMP_DATES.contains(&date_format.as_str()),
-            prefers_ntz: settings.conf.get("spark.sql.timestampType").is_some_and(|name| name.eq_ignore_ascii_case("timestamp_ntz")),
+            dates_are_timestamps: settings.get("timestampFormat").is_none()
+                && TIMESTAMP_DATES.contains(&date_format.as_str()),
+            prefers_ntz: settings
+                .conf
+                .get("spark.sql.timestampType")
+                .is_some_and(|name| name.eq_ignore_ascii_case("timestamp_ntz")),
             types: vec![],
         })
     }
@@ -102,11 +108,17 @@ impl<'a> Guesser<'a> {
     fn add(&mut self, record: &str, cells: &Cells) {
         for index in 0..self.types.len() {
             let so_far = &self.types[index];
-            let Some(text) = self.options.value(cells.get(record, index)).filter(|text| !text.is_empty()) else { continue };
+            let Some(text) = self.options.value(cells.get(record, index)).filter(|text| !text.is_empty()) else {
+                continue;
+            };
             let found = self.guess(text, so_far);
             if found != *so_far {
                 let mixes_date = (*so_far == DataType::Date || found == DataType::Date) && *so_far != DataType::Null;
-                self.types[index] = if mixes_date && !self.dates_are_timestamps { DataType::String } else { widen(so_far.clone(), found) };
+                self.types[index] = if mixes_date && !self.dates_are_timestamps {
+                    DataType::String
+                } else {
+                    widen(so_far.clone(), found)
+                };
             }
         }
     }
@@ -124,13 +136,23 @@ impl<'a> Guesser<'a> {
             DataType::Timestamp => (3, None),
             _ => (4, None),
         };
-        let local_whole = || exact_decimal(&options.locale.plain_decimal(text)).filter(|found| matches!(found, DataType::Decimal(_, 0)));
+        let local_whole = || {
+            exact_decimal(&options.locale.plain_decimal(text)).filter(|found| matches!(found, DataType::Decimal(_, 0)))
+        };
         match number {
-            Some(DataType::Double) | None if stage == 0 && options.locale != Locale::DecimalPoint && let Some(whole) = local_whole() => whole,
+            Some(DataType::Double) | None
+                if stage == 0
+                    && options.locale != Locale::DecimalPoint
+                    && let Some(whole) = local_whole() =>
+            {
+                whole
+            }
             Some(number) => number,
             None if stage == 0 && options.special_float(text).is_some() => DataType::Double,
             None if stage <= 1 && self.date.as_ref().is_some_and(|date| date.parse(text).is_ok()) => DataType::Date,
-            None if stage <= 2 && self.prefers_ntz && scalars.parse_timestamp_ntz(text).is_some() => DataType::TimestampNtz,
+            None if stage <= 2 && self.prefers_ntz && scalars.parse_timestamp_ntz(text).is_some() => {
+                DataType::TimestampNtz
+            }
             None if stage <= 3 && scalars.parse_timestamp(text).is_some() => DataType::Timestamp,
             None if parse_boolean(text).is_some() => DataType::Boolean,
             None => DataType::String,
@@ -138,7 +160,8 @@ impl<'a> Guesser<'a> {
     }
 
     fn fields(self, names: Vec<String>) -> Vec<Field> {
-        let field = |(name, found)| Field::new(name, if found == DataType::Null { DataType::String } else { found }, true);
+        let field =
+            |(name, found)| Field::new(name, if found == DataType::Null { DataType::String } else { found }, true);
         names.into_iter().zip(self.types).map(field).collect()
     }
 }

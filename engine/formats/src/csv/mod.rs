@@ -65,7 +65,9 @@ impl CsvOptions {
             header: settings.flag("header", false)?,
             multi_line: settings.flag("multiLine", false)?,
             line_separator: match settings.line_separator()? {
-                Some(long) if long.chars().count() > 2 => return Err(invalid("lineSep", long, "one or two characters")),
+                Some(long) if long.chars().count() > 2 => {
+                    return Err(invalid("lineSep", long, "one or two characters"));
+                }
                 separator => separator.map(str::to_owned),
             },
             charset: Charset::of(settings)?,
@@ -127,7 +129,9 @@ fn character(settings: Settings, name: &str, default: Option<u8>) -> Result<Opti
     match text.as_bytes() {
         [] | [0] => Ok(None),
         [byte] => Ok(Some(*byte)),
-        _ if text.chars().count() == 1 => Err(Error::unsupported(format!("the option {name} = '{text}', which is not ASCII"))),
+        _ if text.chars().count() == 1 => {
+            Err(Error::unsupported(format!("the option {name} = '{text}', which is not ASCII")))
+        }
         _ => Err(invalid(name, text, "one character")),
     }
 }
@@ -135,7 +139,8 @@ fn character(settings: Settings, name: &str, default: Option<u8>) -> Result<Opti
 /// A delimiter may be written with escapes, such as `\t`.
 fn delimiter(text: &str) -> Result<String> {
     let fail = |reason: &str| {
-        let (condition, message) = (format!("INVALID_DELIMITER_VALUE.{reason}"), format!("Invalid value for delimiter: '{text}'."));
+        let (condition, message) =
+            (format!("INVALID_DELIMITER_VALUE.{reason}"), format!("Invalid value for delimiter: '{text}'."));
         Error::spark(Exception::IllegalArgument, &condition, message)
     };
     let (mut chars, mut plain) = (text.chars(), String::new());

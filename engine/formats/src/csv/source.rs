@@ -22,7 +22,8 @@ pub struct Source {
 
 impl Source {
     pub fn open(split: &Split, options: &CsvOptions) -> Result<Source> {
-        let separator = |charset: Charset| options.line_separator.as_ref().map(|text| charset.encode(text).into_owned());
+        let separator =
+            |charset: Charset| options.line_separator.as_ref().map(|text| charset.encode(text).into_owned());
         let (mut lines, charset) = if options.multi_line && options.charset != Charset::Utf8 {
             let text = options.charset.decode(&read_whole(split)?).into_owned();
             (Lines::new(Box::new(Cursor::new(text)), separator(Charset::Utf8)), Charset::Utf8)
@@ -36,7 +37,11 @@ impl Source {
     }
 
     /// Gives the next record to `visit`, or `None` at the end.
-    pub fn next<T>(&mut self, options: &CsvOptions, visit: impl FnOnce(&str, &Cells) -> Result<T>) -> Result<Option<T>> {
+    pub fn next<T>(
+        &mut self,
+        options: &CsvOptions,
+        visit: impl FnOnce(&str, &Cells) -> Result<T>,
+    ) -> Result<Option<T>> {
         if options.multi_line {
             return self.next_spanning(options)?.map(|range| visit(&self.ahead[range], &self.cells)).transpose();
         }

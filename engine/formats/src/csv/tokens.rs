@@ -41,7 +41,8 @@ impl Cells {
             return Ok(());
         }
         let shown: String = record.chars().take(1000).collect();
-        let message = format!("Malformed CSV record, by maxColumns, maxCharsPerColumn or unescapedQuoteHandling: {shown}");
+        let message =
+            format!("Malformed CSV record, by maxColumns, maxCharsPerColumn or unescapedQuoteHandling: {shown}");
         Err(Error::spark(Exception::Runtime, "MALFORMED_CSV_RECORD", message))
     }
 
@@ -92,10 +93,14 @@ impl Cells {
         // The text from `pending` to `at` is part of the cell, but is not yet copied.
         let (mut pending, mut at) = (start, start);
         let (kept, end) = loop {
-            let Some(offset) = memchr3(quote, escape, escape_escape, &bytes[at..]) else { break (text.len(), text.len()) };
+            let Some(offset) = memchr3(quote, escape, escape_escape, &bytes[at..]) else {
+                break (text.len(), text.len());
+            };
             at += offset;
             let (current, next) = (Some(bytes[at]), bytes.get(at + 1).copied());
-            if (current == dialect.escape && next == Some(quote)) || (current == dialect.escape_escape && next == dialect.escape) {
+            if (current == dialect.escape && next == Some(quote))
+                || (current == dialect.escape_escape && next == dialect.escape)
+            {
                 self.rewritten.push_str(&text[pending..at]);
                 (pending, at) = (at + 1, (at + 2).min(text.len()));
                 continue;

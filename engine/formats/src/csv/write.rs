@@ -33,7 +33,8 @@ impl CsvWriter {
 
     /// One string for each struct.
     pub fn to_csv(&self, structs: &StructArray) -> Result<ArrayRef> {
-        let (mut write_row, mut line, mut lines) = (self.row_writer(structs.columns())?, String::new(), StringBuilder::new());
+        let (mut write_row, mut line, mut lines) =
+            (self.row_writer(structs.columns())?, String::new(), StringBuilder::new());
         for row in 0..structs.len() {
             line.clear();
             lines.append_option(structs.is_valid(row).then(|| write_row(&mut line, row)).transpose()?.map(|()| &line));
@@ -44,7 +45,10 @@ impl CsvWriter {
     pub(crate) fn header(&self, line_end: &str) -> String {
         let mut out = String::new();
         if self.options.header {
-            self.columns.iter().enumerate().for_each(|(index, column)| self.write_cell(&mut out, index, Some(&column.name)));
+            self.columns
+                .iter()
+                .enumerate()
+                .for_each(|(index, column)| self.write_cell(&mut out, index, Some(&column.name)));
             out.push_str(line_end);
         }
         out
@@ -62,7 +66,10 @@ impl CsvWriter {
     }
 
     fn row_writer<'a>(&'a self, columns: &'a [ArrayRef]) -> Result<impl FnMut(&mut String, usize) -> Result<()> + 'a> {
-        let parts = columns.iter().zip(&self.columns).map(|(array, column)| Ok((array.logical_nulls(), self.printer(array, &column.data_type)?)));
+        let parts = columns
+            .iter()
+            .zip(&self.columns)
+            .map(|(array, column)| Ok((array.logical_nulls(), self.printer(array, &column.data_type)?)));
         let (parts, mut cell) = (parts.collect::<Result<Vec<_>>>()?, String::new());
         Ok(move |out: &mut String, row: usize| {
             for (index, (nulls, print)) in parts.iter().enumerate() {
@@ -106,13 +113,22 @@ impl CsvWriter {
             DataType::Map(key, value, _) => {
                 let map = array.as_map();
                 let (key, value) = (item(map.keys(), key)?, item(map.values(), value)?);
-                let entry = move |out: &mut String, index| key(out, index).map(|()| out.push_str(" -> ")).and_then(|()| value(out, index));
+                let entry = move |out: &mut String, index| {
+                    key(out, index).map(|()| out.push_str(" -> ")).and_then(|()| value(out, index))
+                };
                 Box::new(move |out, row| enclosed(out, ['{', '}'], span(map.offsets(), row), &entry))
             }
             DataType::Struct(fields) => {
-                let prints = array.as_struct().columns().iter().zip(fields.iter()).map(|(array, field)| item(array, &field.data_type));
+                let prints = array
+                    .as_struct()
+                    .columns()
+                    .iter()
+                    .zip(fields.iter())
+                    .map(|(array, field)| item(array, &field.data_type));
                 let prints = prints.collect::<Result<Vec<_>>>()?;
-                Box::new(move |out, row| enclosed(out, ['{', '}'], 0..prints.len(), &|out, index| prints[index](out, row)))
+                Box::new(move |out, row| {
+                    enclosed(out, ['{', '}'], 0..prints.len(), &|out, index| prints[index](out, row))
+                })
             }
             _ => self.options.scalars.printer(array, data_type)?,
         })
@@ -137,7 +153,8 @@ impl CsvWriter {
             text = empty_value;
         }
         let (quote, delimiter) = (dialect.quote.unwrap_or_default(), dialect.delimiter.as_bytes());
-        let is_special = |byte: u8| matches!(byte, b'\n' | b'\r') || (byte == quote && self.quotes_quotes) || [byte] == *delimiter;
+        let is_special =
+            |byte: u8| matches!(byte, b'\n' | b'\r') || (byte == quote && self.quotes_quotes) || [byte] == *delimiter;
         let quoted = self.quotes_all
             || text.bytes().any(is_special)
             || (delimiter.len() > 1 && text.contains(&dialect.delimiter))
@@ -159,7 +176,12 @@ impl CsvWriter {
     }
 }
 
-fn enclosed(out: &mut String, [open, close]: [char; 2], items: Range<usize>, print: &dyn Fn(&mut String, usize) -> Result<()>) -> Result<()> {
+fn enclosed(
+    out: &mut String,
+    [open, close]: [char; 2],
+    items: Range<usize>,
+    print: &dyn Fn(&mut String, usize) -> Result<()>,
+) -> Result<()> {
     out.push(open);
     for index in items.clone() {
         out.push_str(if index > items.start { ", " } else { "" });

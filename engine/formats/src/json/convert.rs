@@ -42,7 +42,8 @@ struct Converter {
 pub(crate) fn read(split: &Split, columns: &[Field], settings: Settings) -> Result<Batches> {
     let converter = Converter::of_rows(columns, settings, true)?;
     let (mut source, mut tape) = (Source::open(split, &converter.options)?, Tape::default());
-    Ok(Rows::new(columns, &converter.options.records)?.stream(move |rows| source.next(|record| converter.add(record, &mut tape, rows))))
+    Ok(Rows::new(columns, &converter.options.records)?
+        .stream(move |rows| source.next(|record| converter.add(record, &mut tape, rows))))
 }
 
 pub(crate) fn parse_lines(records: &StringArray, columns: &[Field], settings: Settings) -> Result<RecordBatch> {
@@ -63,15 +64,20 @@ pub fn from_json(records: &StringArray, data_type: &DataType, options: &Options,
         let (converter, mut rows) = (Converter::of_rows(columns, settings, false)?, Rows::new(columns, &modes)?);
         for record in records {
             match record {
-                Some(text) => rows.add(text, |out| tape.parse(text, syntax).is_some_and(|node| converter.row(node, out)))?,
+                Some(text) => {
+                    rows.add(text, |out| tape.parse(text, syntax).is_some_and(|node| converter.row(node, out)))?
+                }
                 None => rows.add_null()?,
             }
         }
         return rows.finish_structs();
     }
-    let (converter, mut out) = (Converter { options, root: Target::new(data_type), keeps_source: false }, ColumnBuilder::new(data_type));
+    let (converter, mut out) =
+        (Converter { options, root: Target::new(data_type), keeps_source: false }, ColumnBuilder::new(data_type));
     for record in records {
-        let outcome = record.and_then(|text| tape.parse(text, syntax)).map_or(Outcome::Failed, |node| converter.collection(node, &mut out));
+        let outcome = record
+            .and_then(|text| tape.parse(text, syntax))
+            .map_or(Outcome::Failed, |node| converter.collection(node, &mut out));
         if let Some(text) = record.filter(|_| outcome != Outcome::Whole && modes.mode == Mode::FailFast) {
             return Err(malformed(text));
         }
@@ -109,7 +115,8 @@ impl Converter {
         rows.add(record, |out| match tape.parse(record, self.options.syntax) {
             None => Tape::is_blank(record, self.options.syntax),
             Some(node) if node.kind() == Kind::Array && self.options.variant_column.is_none() => {
-                node.items().all(|item| item.kind() == Kind::Object) && node.items().filter(|item| !self.row(*item, out)).count() == 0
+                node.items().all(|item| item.kind() == Kind::Object)
+                    && node.items().filter(|item| !self.row(*item, out)).count() == 0
             }
             Some(node) => self.row(node, out),
         })
@@ -118,7 +125,8 @@ impl Converter {
     fn row(&self, node: Node, out: &mut ColumnBuilder) -> bool {
         match &self.root {
             Target::Struct(fields, _) if self.options.variant_column.is_some() => {
-                let converted = fields.first().is_none_or(|(_, target)| self.value(node, target, out.child(0)) == Outcome::Whole);
+                let converted =
+                    fields.first().is_none_or(|(_, target)| self.value(node, target, out.child(0)) == Outcome::Whole);
                 out.close(true);
                 converted
             }
@@ -141,7 +149,9 @@ impl Converter {
     fn value(&self, node: Node, target: &Target, out: &mut ColumnBuilder) -> Outcome {
         let (before, mut outcome) = (out.rows(), Outcome::Whole);
         match (target, node.kind()) {
-            (Target::Scalar(data_type), _) => return self.scalar(node, data_type, out).map_or(Outcome::Failed, |()| Outcome::Whole),
+            (Target::Scalar(data_type), _) => {
+                return self.scalar(node, data_type, out).map_or(Outcome::Failed, |()| Outcome::Whole);
+            }
             (_, Kind::Null) => {
                 out.push_null();
                 return outcome;
@@ -151,7 +161,10 @@ impl Converter {
                 let mut expected = 0;
                 for (name, member) in node.members() {
                     let is_expected = fields.get(expected).is_some_and(|(field, _)| **field == *name);
-                    let Some(index) = (if is_expected { Some(expected) } else { positions.get(&*name).copied() }) else { continue };
+                    let Some(index) = (if is_expected { Some(expected) } else { positions.get(&*name).copied() })
+                    else {
+                        continue;
+                    };
                     let field = out.child(index);
                     if field.rows() > before {
                         field.truncate(before);
@@ -173,7 +186,11 @@ impl Converter {
             }
             _ => return Outcome::Failed,
         }
-        if outcome == Outcome::Failed { out.truncate(before) } else { out.close(true) }
+        if outcome == Outcome::Failed {
+            out.truncate(before)
+        } else {
+            out.close(true)
+        }
         outcome
     }
 
@@ -190,19 +207,34 @@ impl Converter {
                 out.push_bytes(text);
             }
             (DataType::Boolean, Kind::True | Kind::False) => out.push_int((node.kind() == Kind::True).into()),
-            (DataType::Byte, Kind::Integer) => out.push_int(node.source().parse().ok().filter(|x| (-128..=255).contains(x))?),
-            (DataType::Float | DataType::Double, Kind::Float) if node.source().ends_with('F') => out.push_float(node.double()?),
+            (DataType::Byte, Kind::Integer) => {
+                out.push_int(node.source().parse().ok().filter(|x| (-128..=255).contains(x))?)
+            }
+            (DataType::Float | DataType::Double, Kind::Float) if node.source().ends_with('F') => {
+                out.push_float(node.double()?)
+            }
             (DataType::Float | DataType::Double, Kind::String) if syntax.non_numbers => {
                 out.push_float(node.double().filter(|x| !x.is_finite() && node.source().ends_with(['N', 'y', 'F']))?);
             }
             (_, Kind::Integer) if data_type.is_numeric() => scalars.parse(node.source(), data_type, out)?,
-            (DataType::Float | DataType::Double | DataType::Decimal(..), Kind::Float) => scalars.parse(node.source(), data_type, out)?,
-            (DataType::Decimal(..), Kind::String) => scalars.parse(&locale.plain_decimal(&node.text()), data_type, out)?,
-            (DataType::Timestamp, Kind::Integer) => out.push_int(node.source().parse::<i64>().ok()?.wrapping_mul(MICROS_PER_SECOND)),
+            (DataType::Float | DataType::Double | DataType::Decimal(..), Kind::Float) => {
+                scalars.parse(node.source(), data_type, out)?
+            }
+            (DataType::Decimal(..), Kind::String) => {
+                scalars.parse(&locale.plain_decimal(&node.text()), data_type, out)?
+            }
+            (DataType::Timestamp, Kind::Integer) => {
+                out.push_int(node.source().parse::<i64>().ok()?.wrapping_mul(MICROS_PER_SECOND))
+            }
             (DataType::Binary, Kind::String) => out.push_bytes(BASE64_STANDARD.decode(&*node.text()).ok()?),
             (DataType::Date, Kind::String) => {
                 let text = node.text();
-                out.push_int(scalars.parse_date(&text).or_else(|| text.parse().ok().filter(|_| scalars.reads_any_date()))?.into());
+                out.push_int(
+                    scalars
+                        .parse_date(&text)
+                        .or_else(|| text.parse().ok().filter(|_| scalars.reads_any_date()))?
+                        .into(),
+                );
             }
             (DataType::Boolean, _) => return None,
             (_, Kind::String) if !data_type.is_numeric() => scalars.parse(&node.text(), data_type, out)?,

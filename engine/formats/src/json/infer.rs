@@ -31,7 +31,9 @@ pub(crate) fn infer(corpus: &Corpus, settings: Settings) -> Result<Vec<Field>> {
         match tape.parse(record, *syntax) {
             Some(node) if holds_rows(node) => guesser.add_rows(node, &mut shape),
             _ if records.mode == Mode::FailFast => return Err(malformed(record)),
-            _ if records.mode == Mode::Permissive => shape.field(&records.corrupt_column, 0).add(DataType::String, widen),
+            _ if records.mode == Mode::Permissive => {
+                shape.field(&records.corrupt_column, 0).add(DataType::String, widen)
+            }
             _ => {}
         }
         Ok(())
@@ -54,11 +56,14 @@ pub fn schema_of_json(record: &str, options: &Options, conf: &SqlConf) -> Result
     let settings = Settings { options, conf };
     let (guesser, mut shape) = (Guesser::new(settings)?, Shape::default());
     if !Tape::is_blank(record, guesser.options.syntax) {
-        guesser.add(Tape::default().parse(record, guesser.options.syntax).ok_or_else(|| malformed(record))?, &mut shape);
+        guesser
+            .add(Tape::default().parse(record, guesser.options.syntax).ok_or_else(|| malformed(record))?, &mut shape);
     }
     let empty = match &shape {
         Shape::Struct(_) => DataType::structure([]),
-        Shape::Array(element) if matches!(**element, Shape::Struct(_)) => DataType::array(DataType::structure([]), true),
+        Shape::Array(element) if matches!(**element, Shape::Struct(_)) => {
+            DataType::array(DataType::structure([]), true)
+        }
         _ => DataType::String,
     };
     Ok(shape.into_type(settings.flag("dropFieldIfAllNull", false)?).unwrap_or(empty))
@@ -82,15 +87,23 @@ impl Guesser {
     }
 
     fn add_rows(&self, node: Node, shape: &mut Shape) {
-        if node.kind() == Kind::Array { node.items().for_each(|item| self.add_rows(item, shape)) } else { self.add(node, shape) }
+        if node.kind() == Kind::Array {
+            node.items().for_each(|item| self.add_rows(item, shape))
+        } else {
+            self.add(node, shape)
+        }
     }
 
     fn add(&self, node: Node, shape: &mut Shape) {
         match node.kind() {
             Kind::Object if shape.become_struct() => {
-                node.members().enumerate().for_each(|(index, (name, member))| self.add(member, shape.field(&name, index)));
+                node.members()
+                    .enumerate()
+                    .for_each(|(index, (name, member))| self.add(member, shape.field(&name, index)));
             }
-            Kind::Array if let Some(element) = shape.become_array() => node.items().for_each(|item| self.add(item, element)),
+            Kind::Array if let Some(element) = shape.become_array() => {
+                node.items().for_each(|item| self.add(item, element))
+            }
             Kind::Object | Kind::Array => {}
             _ => shape.add(self.guess(node), widen),
         }
@@ -101,8 +114,15 @@ impl Guesser {
         match node.kind() {
             Kind::Null => DataType::Null,
             Kind::String if text.is_empty() => DataType::Null,
-            Kind::String if self.prefers_decimal && let Some(decimal) = exact_decimal(&self.options.locale.plain_decimal(text)) => decimal,
-            Kind::String if self.infers_timestamps && self.options.scalars.parse_timestamp(&node.text()).is_some() => DataType::Timestamp,
+            Kind::String
+                if self.prefers_decimal
+                    && let Some(decimal) = exact_decimal(&self.options.locale.plain_decimal(text)) =>
+            {
+                decimal
+            }
+            Kind::String if self.infers_timestamps && self.options.scalars.parse_timestamp(&node.text()).is_some() => {
+                DataType::Timestamp
+            }
             Kind::String => DataType::String,
             _ if self.primitives_as_string => DataType::String,
             Kind::Integer if text.len() < 19 || text.parse::<i64>().is_ok() => DataType::Long,

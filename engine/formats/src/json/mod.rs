@@ -41,7 +41,11 @@ impl JsonOptions {
         let charset = name.map(|_| Charset::of(settings)).transpose()?;
         let multi_line = settings.flag("multiLine", false)?;
         if !multi_line && matches!(charset, Some(Charset::Utf16 | Charset::Utf32)) {
-            return Err(invalid("encoding", name.unwrap_or_default(), "one without a byte order mark unless multiLine is set"));
+            return Err(invalid(
+                "encoding",
+                name.unwrap_or_default(),
+                "one without a byte order mark unless multiLine is set",
+            ));
         }
         Ok(JsonOptions {
             syntax: Syntax {

@@ -32,7 +32,11 @@ impl Parser<'_> {
         loop {
             match *self.bytes.get(self.at)? {
                 b' ' | b'\t' | b'\n' | b'\r' => self.at += 1,
-                b'/' if self.syntax.comments && let Some(length) = self.comment_length() => self.at += length,
+                b'/' if self.syntax.comments
+                    && let Some(length) = self.comment_length() =>
+                {
+                    self.at += length
+                }
                 byte => return Some(byte),
             }
         }
@@ -96,7 +100,10 @@ impl Parser<'_> {
             return self.string();
         }
         let start = self.at;
-        self.at += self.bytes[start..].iter().take_while(|x| x.is_ascii_alphanumeric() || !x.is_ascii() || b"_$@#*+-".contains(x)).count();
+        self.at += self.bytes[start..]
+            .iter()
+            .take_while(|x| x.is_ascii_alphanumeric() || !x.is_ascii() || b"_$@#*+-".contains(x))
+            .count();
         (self.syntax.unquoted_names && self.at > start).then(|| self.push(Kind::String, start, self.at))
     }
 
@@ -107,7 +114,9 @@ impl Parser<'_> {
         loop {
             at += self.bytes[at..].iter().position(|byte| *byte == quote || *byte == b'\\' || *byte < b' ')?;
             match &self.bytes[at..] {
-                [b'\\', b'u', rest @ ..] if rest.get(..4)?.iter().all(u8::is_ascii_hexdigit) => (at, kind) = (at + 6, Kind::EscapedString),
+                [b'\\', b'u', rest @ ..] if rest.get(..4)?.iter().all(u8::is_ascii_hexdigit) => {
+                    (at, kind) = (at + 6, Kind::EscapedString)
+                }
                 [b'\\', b'u', ..] | [b'\\'] => return None,
                 [b'\\', next, ..] => {
                     let known = b"\"\\/bfnrt".contains(next) || (*next == b'\'' && self.syntax.single_quotes);
@@ -132,9 +141,12 @@ impl Parser<'_> {
 
     fn number(&mut self, depth: usize) -> Option<()> {
         let bytes = self.bytes;
-        let digits_end = |from: usize| Some(from + bytes[from..].iter().take_while(|x| x.is_ascii_digit()).count()).filter(|end| *end > from);
+        let digits_end = |from: usize| {
+            Some(from + bytes[from..].iter().take_while(|x| x.is_ascii_digit()).count()).filter(|end| *end > from)
+        };
         let first = self.at + usize::from(bytes[self.at] == b'-');
-        let whole_end = digits_end(first).filter(|end| bytes[first] != b'0' || *end == first + 1 || self.syntax.leading_zeros)?;
+        let whole_end =
+            digits_end(first).filter(|end| bytes[first] != b'0' || *end == first + 1 || self.syntax.leading_zeros)?;
         let mut end = whole_end;
         if bytes.get(end) == Some(&b'.') {
             end = digits_end(end + 1)?;

@@ -31,7 +31,11 @@ impl JsonWriter {
         Ok(JsonWriter {
             data_type: data_type.clone(),
             scalars: ScalarFormat::for_writing(settings)?,
-            drops_null_fields: settings.flag_or_conf("ignoreNullFields", "spark.sql.jsonGenerator.ignoreNullFields", true)?,
+            drops_null_fields: settings.flag_or_conf(
+                "ignoreNullFields",
+                "spark.sql.jsonGenerator.ignoreNullFields",
+                true,
+            )?,
             pretty: settings.flag("pretty", false)?,
             sorts_keys: settings.flag("sortKeys", false)?,
             ascii_only: settings.flag("writeNonAsciiCharacterAsCodePoint", false)?,
@@ -74,7 +78,11 @@ impl JsonWriter {
         let print = self.value_printer(array, data_type, depth)?;
         let Some(nulls) = array.logical_nulls() else { return Ok(print) };
         Ok(Box::new(move |out, row| {
-            if nulls.is_valid(row) { print(out, row)? } else { out.push_str("null") }
+            if nulls.is_valid(row) {
+                print(out, row)?
+            } else {
+                out.push_str("null")
+            }
             Ok(())
         }))
     }
@@ -94,7 +102,8 @@ impl JsonWriter {
                     parts.sort_by(|a, b| a.0.cmp(&b.0));
                 }
                 Box::new(move |out, row| {
-                    let shown = parts.iter().filter(|(_, skipped, _)| skipped.as_ref().is_none_or(|nulls| nulls.is_valid(row)));
+                    let shown =
+                        parts.iter().filter(|(_, skipped, _)| skipped.as_ref().is_none_or(|nulls| nulls.is_valid(row)));
                     self.object(out, depth, shown.map(|(name, _, print)| (name, print, row)))
                 })
             }
@@ -102,7 +111,8 @@ impl JsonWriter {
                 let map = array.as_map();
                 let (keys, print) = (key_texts(map.keys(), key)?, self.printer(map.values(), value, depth + 1)?);
                 Box::new(move |out, row| {
-                    let mut entries: Vec<_> = span(map.offsets(), row).map(|index| (&keys[index], &print, index)).collect();
+                    let mut entries: Vec<_> =
+                        span(map.offsets(), row).map(|index| (&keys[index], &print, index)).collect();
                     if self.sorts_keys {
                         entries.sort_by_key(|entry| entry.0);
                     }
@@ -122,7 +132,9 @@ impl JsonWriter {
                     Ok(())
                 })
             }
-            DataType::Variant => Box::new(move |out, row| Variant::at(array.as_struct(), row)?.write_json(out, self.scalars.zone)),
+            DataType::Variant => {
+                Box::new(move |out, row| Variant::at(array.as_struct(), row)?.write_json(out, self.scalars.zone))
+            }
             DataType::Binary => Box::new(|out, row| {
                 write_string(out, &BASE64_STANDARD.encode(array.as_binary::<i32>().value(row)));
                 Ok(())
@@ -135,7 +147,10 @@ impl JsonWriter {
                 })
             }
             _ => {
-                let (print, is_bare) = (self.scalars.printer(array, data_type)?, data_type.is_numeric() || *data_type == DataType::Boolean);
+                let (print, is_bare) = (
+                    self.scalars.printer(array, data_type)?,
+                    data_type.is_numeric() || *data_type == DataType::Boolean,
+                );
                 Box::new(move |out, row| {
                     let start = out.len();
                     print(out, row)?;
@@ -151,8 +166,14 @@ impl JsonWriter {
     }
 
     /// Each member is a quoted name, and what prints its value at which row.
-    fn object<'a, 'b: 'a>(&self, out: &mut String, depth: usize, members: impl Iterator<Item = (&'a String, &'a Printer<'b>, usize)>) -> Result<()> {
-        let new_line = |out: &mut String, depth| out.extend(std::iter::once("\n").chain(std::iter::repeat_n("  ", depth)));
+    fn object<'a, 'b: 'a>(
+        &self,
+        out: &mut String,
+        depth: usize,
+        members: impl Iterator<Item = (&'a String, &'a Printer<'b>, usize)>,
+    ) -> Result<()> {
+        let new_line =
+            |out: &mut String, depth| out.extend(std::iter::once("\n").chain(std::iter::repeat_n("  ", depth)));
         out.push('{');
         let start = out.len();
         for (name, print, row) in members {

@@ -11,7 +11,10 @@ use super::damaged;
 
 /// The stored field that a name means.
 pub fn find(stored: &at::Fields, name: &str, conf: &SqlConf) -> Option<usize> {
-    stored.iter().position(|field| field.name() == name).or_else(|| stored.iter().position(|field| conf.same_name(field.name(), name)))
+    stored
+        .iter()
+        .position(|field| field.name() == name)
+        .or_else(|| stored.iter().position(|field| conf.same_name(field.name(), name)))
 }
 
 /// The fields that store a struct or a variant.
@@ -62,7 +65,9 @@ pub fn adapt(array: &ArrayRef, wanted: &DataType, name: &str, conf: &SqlConf) ->
         (A::FixedSizeBinary(_), DataType::String, _) => convert(&convert(array, &A::Binary)?, &form)?,
         (stored, ..) if can_read(stored, wanted) => convert(array, &form)?,
         (stored, ..) => {
-            let message = format!("Data type mismatches when reading Parquet column [{name}]. Expected Spark type {wanted}, but the file has {stored}.");
+            let message = format!(
+                "Data type mismatches when reading Parquet column [{name}]. Expected Spark type {wanted}, but the file has {stored}."
+            );
             return Err(Error::spark(Exception::Spark, "FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH", message));
         }
     })

@@ -34,7 +34,8 @@ fn footer(content: &Blob) -> Result<Arc<ParquetMetaData>> {
     let end = content.size().checked_sub(8).ok_or_else(|| bad(&"it is too short."))?;
     let tail = content.read(end..end + 8)?;
     let length = tail.strip_suffix(b"PAR1").and_then(|length| Some(u32::from_le_bytes(length.try_into().ok()?)));
-    let start = length.and_then(|length| end.checked_sub(length.into())).ok_or_else(|| bad(&"it does not end with PAR1."))?;
+    let start =
+        length.and_then(|length| end.checked_sub(length.into())).ok_or_else(|| bad(&"it does not end with PAR1."))?;
     ParquetMetaDataReader::decode_metadata(&content.read(start..end)?).map(Arc::new).map_err(|error| bad(&error))
 }
 

@@ -33,7 +33,13 @@ struct Scan {
 }
 
 /// With `numbers_rows`, a last column gives each row's position in the file.
-pub fn read(split: &Split, columns: &[Field], filters: &[Filter], numbers_rows: bool, settings: Settings) -> Result<Batches> {
+pub fn read(
+    split: &Split,
+    columns: &[Field],
+    filters: &[Filter],
+    numbers_rows: bool,
+    settings: Settings,
+) -> Result<Batches> {
     let (footer, conf) = (footer(&split.content)?, settings.conf);
     let stored = Arc::new(decoded_schema(&footer)?);
     let mut leaves = Vec::new();
@@ -41,19 +47,38 @@ pub fn read(split: &Split, columns: &[Field], filters: &[Filter], numbers_rows: 
     let filters = if conf.flag("spark.sql.parquet.filterPushdown", true) { filters } else { &[] };
     let (mut groups, mut first_row) = (Vec::new(), 0);
     for (index, group) in footer.row_groups().iter().enumerate() {
-        let in_split = (split.range.start..split.range.start + split.range.length).contains(&middle(group)?.min(split.range.size - 1));
+        let in_split = (split.range.start..split.range.start + split.range.length)
+            .contains(&middle(group)?.min(split.range.size - 1));
         if in_split && filters.iter().all(|filter| may_match(filter, group, &stored)) {
             groups.push((index, first_row));
         }
         first_row = group.num_rows().saturating_add(first_row);
     }
-    let metadata = ArrowReaderMetadata::try_new(footer, ArrowReaderOptions::new().with_schema(stored)).map_err(damaged)?;
-    let scan = Arc::new(Scan { content: split.content.clone(), metadata, leaves, columns: columns.to_vec(), numbers_rows, conf: conf.clone() });
-    Ok(Box::new(groups.into_iter().map(move |(index, first_row)| scan.clone().row_group(index, first_row)).flatten_ok().map(Result::flatten)))
+    let metadata =
+        ArrowReaderMetadata::try_new(footer, ArrowReaderOptions::new().with_schema(stored)).map_err(damaged)?;
+    let scan = Arc::new(Scan {
+        content: split.content.clone(),
+        metadata,
+        leaves,
+        columns: columns.to_vec(),
+        numbers_rows,
+        conf: conf.clone(),
+    });
+    Ok(Box::new(
+        groups
+            .into_iter()
+            .map(move |(index, first_row)| scan.clone().row_group(index, first_row))
+            .flatten_ok()
+            .map(Result::flatten),
+    ))
 }
 
 impl Scan {
-    fn row_group(self: Arc<Self>, index: usize, mut next_row: i64) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
+    fn row_group(
+        self: Arc<Self>,
+        index: usize,
+        mut next_row: i64,
+    ) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
         let chunks = Chunks::fetch(&self.content, self.metadata.metadata().row_group(index), &self.leaves)?;
         let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(chunks, self.metadata.clone())
             .with_projection(ProjectionMask::leaves(self.metadata.parquet_schema(), self.leaves.iter().copied()))
@@ -68,7 +93,11 @@ impl Scan {
             let numbers = next_row..next_row.saturating_add(decoded.len() as i64);
             next_row = numbers.end;
             columns.extend(self.numbers_rows.then(|| Arc::new(Int64Array::from_iter_values(numbers)) as ArrayRef));
-            Ok(RecordBatch::try_new_with_options(schema.clone(), columns, &RecordBatchOptions::new().with_row_count(Some(decoded.len())))?)
+            Ok(RecordBatch::try_new_with_options(
+                schema.clone(),
+                columns,
+                &RecordBatchOptions::new().with_row_count(Some(decoded.len())),
+            )?)
         }))
     }
 }
@@ -83,7 +112,10 @@ fn leaf_count(form: &at::DataType) -> usize {
 
 /// Adds the leaves that `wanted` needs. `first` is the number of the first leaf in `stored`.
 fn select_fields(stored: &at::Fields, wanted: &[Field], first: usize, conf: &SqlConf, leaves: &mut Vec<usize>) {
-    let starts: Vec<_> = stored.iter().scan(first, |next, field| Some(std::mem::replace(next, *next + leaf_count(field.data_type())))).collect();
+    let starts: Vec<_> = stored
+        .iter()
+        .scan(first, |next, field| Some(std::mem::replace(next, *next + leaf_count(field.data_type()))))
+        .collect();
     for field in wanted {
         if let Some(index) = find(stored, &field.name, conf) {
             select(stored[index].data_type(), &field.data_type, starts[index], conf, leaves);
@@ -95,7 +127,9 @@ fn select(stored: &at::DataType, wanted: &DataType, first: usize, conf: &SqlConf
     let before = leaves.len();
     match (stored, wanted) {
         (at::DataType::Struct(stored), DataType::Struct(fields)) => select_fields(stored, fields, first, conf, leaves),
-        (at::DataType::List(item), DataType::Array(element, _)) => select(item.data_type(), element, first, conf, leaves),
+        (at::DataType::List(item), DataType::Array(element, _)) => {
+            select(item.data_type(), element, first, conf, leaves)
+        }
         _ => {}
     }
     // A struct that has none of the wanted fields must still tell where it is null.
@@ -127,10 +161,16 @@ impl Chunks {
             if matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO) {
                 return Err(Error::unsupported("Parquet compressed with Brotli or LZO"));
             }
-            ranges.push(Some(byte_range(chunk)?).filter(|range| range.end <= content.size()).ok_or_else(|| damaged("The file is cut short."))?);
+            ranges.push(
+                Some(byte_range(chunk)?)
+                    .filter(|range| range.end <= content.size())
+                    .ok_or_else(|| damaged("The file is cut short."))?,
+            );
         }
         ranges.sort_by_key(|range| range.start);
-        let joined = ranges.into_iter().coalesce(|a, b| if b.start <= a.end + WORTH_SKIPPING { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) });
+        let joined = ranges.into_iter().coalesce(|a, b| {
+            if b.start <= a.end + WORTH_SKIPPING { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) }
+        });
         joined.map(|range| Ok((range.start, content.read(range)?))).collect::<Result<_>>().map(Chunks)
     }
 
@@ -154,7 +194,10 @@ impl ChunkReader for Chunks {
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
-        self.starting_at(start).filter(|bytes| length <= bytes.len()).map(|bytes| bytes.slice(..length)).ok_or_else(outside)
+        self.starting_at(start)
+            .filter(|bytes| length <= bytes.len())
+            .map(|bytes| bytes.slice(..length))
+            .ok_or_else(outside)
     }
 }
 

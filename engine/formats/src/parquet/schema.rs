@@ -36,10 +36,14 @@ pub fn infer(files: &[DataFile], settings: Settings) -> Result<Option<Vec<Field>
 pub fn decoded_schema(footer: &ParquetMetaData) -> Result<Schema> {
     fn adjust(field: &FieldRef, leaves: &mut Iter<ColumnDescPtr>) -> FieldRef {
         let form = match field.data_type() {
-            at::DataType::Struct(fields) => at::DataType::Struct(fields.iter().map(|field| adjust(field, leaves)).collect()),
+            at::DataType::Struct(fields) => {
+                at::DataType::Struct(fields.iter().map(|field| adjust(field, leaves)).collect())
+            }
             at::DataType::List(item) => at::DataType::List(adjust(item, leaves)),
             at::DataType::Map(entries, sorted) => at::DataType::Map(adjust(entries, leaves), *sorted),
-            _ if leaves.next().is_some_and(|leaf| leaf.physical_type() == Physical::INT96) => DataType::Timestamp.to_arrow(),
+            _ if leaves.next().is_some_and(|leaf| leaf.physical_type() == Physical::INT96) => {
+                DataType::Timestamp.to_arrow()
+            }
             same => same.clone(),
         };
         Arc::new(field.as_ref().clone().with_data_type(form))
@@ -51,7 +55,8 @@ pub fn decoded_schema(footer: &ParquetMetaData) -> Result<Schema> {
 
 fn columns(footer: &ParquetMetaData, conf: &SqlConf) -> Result<Vec<Field>> {
     let pairs = footer.file_metadata().key_value_metadata().into_iter().flatten();
-    let saved = pairs.filter(|pair| pair.key == SPARK_SCHEMA).find_map(|pair| serde_json::from_str(pair.value.as_ref()?).ok());
+    let saved =
+        pairs.filter(|pair| pair.key == SPARK_SCHEMA).find_map(|pair| serde_json::from_str(pair.value.as_ref()?).ok());
     if let Some(Ok(DataType::Struct(fields))) = saved.map(|json| DataType::from_json(&json)) {
         return Ok(fields.to_vec());
     }
@@ -59,7 +64,10 @@ fn columns(footer: &ParquetMetaData, conf: &SqlConf) -> Result<Vec<Field>> {
 }
 
 fn fields_of(fields: &[FieldRef], leaves: &mut Iter<ColumnDescPtr>, conf: &SqlConf) -> Result<Vec<Field>> {
-    fields.iter().map(|field| Ok(Field::new(field.name().as_str(), type_of(field.data_type(), leaves, conf)?, true))).collect()
+    fields
+        .iter()
+        .map(|field| Ok(Field::new(field.name().as_str(), type_of(field.data_type(), leaves, conf)?, true)))
+        .collect()
 }
 
 fn type_of(form: &at::DataType, leaves: &mut Iter<ColumnDescPtr>, conf: &SqlConf) -> Result<DataType> {
@@ -68,7 +76,9 @@ fn type_of(form: &at::DataType, leaves: &mut Iter<ColumnDescPtr>, conf: &SqlConf
         A::Struct(fields) => return Ok(DataType::structure(fields_of(fields, leaves, conf)?)),
         A::List(item) => return Ok(DataType::array(type_of(item.data_type(), leaves, conf)?, true)),
         A::Map(entries, _) => match type_of(entries.data_type(), leaves, conf)? {
-            DataType::Struct(pair) if pair.len() == 2 => return Ok(DataType::map(pair[0].data_type.clone(), pair[1].data_type.clone(), true)),
+            DataType::Struct(pair) if pair.len() == 2 => {
+                return Ok(DataType::map(pair[0].data_type.clone(), pair[1].data_type.clone(), true));
+            }
             _ => return Err(damaged("A map has no values.")),
         },
         _ => leaves.next().ok_or_else(|| damaged("The schema has too few columns."))?,
@@ -88,7 +98,9 @@ fn type_of(form: &at::DataType, leaves: &mut Iter<ColumnDescPtr>, conf: &SqlConf
         A::UInt64 => DataType::Decimal(20, 0),
         A::Binary if leaf.logical_type_ref() == Some(&LogicalType::Enum) => DataType::String,
         A::Binary if conf.flag("spark.sql.parquet.binaryAsString", false) => DataType::String,
-        A::Timestamp(TimeUnit::Nanosecond, _) if conf.flag("spark.sql.legacy.parquet.nanosAsLong", false) => DataType::Long,
+        A::Timestamp(TimeUnit::Nanosecond, _) if conf.flag("spark.sql.legacy.parquet.nanosAsLong", false) => {
+            DataType::Long
+        }
         A::Timestamp(TimeUnit::Nanosecond, _) | A::Time32(_) | A::Interval(_) => return Err(illegal()),
         A::Timestamp(_, None) if !conf.flag("spark.sql.parquet.inferTimestampNTZ.enabled", true) => DataType::Timestamp,
         other => DataType::from_arrow(other).map_err(|_| illegal())?,
@@ -117,7 +129,11 @@ fn merge(left: &DataType, right: &DataType, conf: &SqlConf) -> Result<DataType> 
         (DataType::Decimal(a, x), DataType::Decimal(b, y)) if x == y => DataType::Decimal(*a.max(b), *x),
         _ if left == right => left.clone(),
         _ => {
-            let message = format!("Failed merging schemas: one file has \"{}\" where another has \"{}\".", left.sql(), right.sql());
+            let message = format!(
+                "Failed merging schemas: one file has \"{}\" where another has \"{}\".",
+                left.sql(),
+                right.sql()
+            );
             return Err(Error::spark(Exception::Spark, "CANNOT_MERGE_SCHEMAS", message));
         }
     })

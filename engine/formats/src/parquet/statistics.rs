@@ -19,10 +19,12 @@ pub fn may_match(filter: &Filter, group: &RowGroupMetaData, stored: &Schema) -> 
         Filter::IsNotNull(column) => of(column).and_then(Statistics::null_count_opt) != Some(group.num_rows() as u64),
         Filter::Compare(column, comparison, value) => compares(column, *comparison, value),
         Filter::In(column, values) => values.iter().any(|value| compares(column, Comparison::Equal, value)),
-        Filter::StartsWith(column, prefix) => of(column).and_then(|found| found.min_bytes_opt().zip(found.max_bytes_opt())).is_none_or(|(least, greatest)| {
-            let prefix = prefix.as_bytes();
-            least[..least.len().min(prefix.len())] <= *prefix && greatest >= prefix
-        }),
+        Filter::StartsWith(column, prefix) => of(column)
+            .and_then(|found| found.min_bytes_opt().zip(found.max_bytes_opt()))
+            .is_none_or(|(least, greatest)| {
+                let prefix = prefix.as_bytes();
+                least[..least.len().min(prefix.len())] <= *prefix && greatest >= prefix
+            }),
         Filter::EndsWith(..) | Filter::Contains(..) | Filter::Not(_) => true,
     }
 }
@@ -50,18 +52,26 @@ fn may_compare(statistics: &Statistics, comparison: Comparison, value: &Value) -
         _ => None,
     };
     let [least, greatest] = match (statistics, value, whole) {
-        (Statistics::Int32(found), _, Some(value)) => against([found.min_opt(), found.max_opt()], value, |bound| (*bound).into()),
-        (Statistics::Int64(found), _, Some(value)) => against([found.min_opt(), found.max_opt()], value, |bound| (*bound).into()),
+        (Statistics::Int32(found), _, Some(value)) => {
+            against([found.min_opt(), found.max_opt()], value, |bound| (*bound).into())
+        }
+        (Statistics::Int64(found), _, Some(value)) => {
+            against([found.min_opt(), found.max_opt()], value, |bound| (*bound).into())
+        }
         // Statistics leave out NaN, which Spark holds to be the greatest value.
         (Statistics::Double(found), Value::Float(value), _) => against([found.min_opt(), None], *value, |bound| *bound),
-        (Statistics::Float(found), Value::Float(value), _) => against([found.min_opt(), None], *value, |bound| (*bound).into()),
+        (Statistics::Float(found), Value::Float(value), _) => {
+            against([found.min_opt(), None], *value, |bound| (*bound).into())
+        }
         (Statistics::ByteArray(found), Value::String(text), _) => {
             [found.min_opt(), found.max_opt()].map(|bound| Some(bound?.data().cmp(text.as_bytes())))
         }
         _ => return true,
     };
     match comparison {
-        Comparison::Equal | Comparison::NullSafeEqual => least.is_none_or(Ordering::is_le) && greatest.is_none_or(Ordering::is_ge),
+        Comparison::Equal | Comparison::NullSafeEqual => {
+            least.is_none_or(Ordering::is_le) && greatest.is_none_or(Ordering::is_ge)
+        }
         Comparison::Less => least.is_none_or(Ordering::is_lt),
         Comparison::LessOrEqual => least.is_none_or(Ordering::is_le),
         Comparison::Greater => greatest.is_none_or(Ordering::is_gt),

@@ -26,7 +26,9 @@ impl Writer {
     pub fn new(columns: &[Field], settings: Settings) -> Result<(Writer, &'static str)> {
         check_options(settings)?;
         let known = ["parquet.compression", "parquet.block.size", "parquet.page.size", "parquet.enable.dictionary"];
-        for name in settings.options.keys().filter(|name| name.starts_with("parquet.") && !known.contains(&name.as_str())) {
+        for name in
+            settings.options.keys().filter(|name| name.starts_with("parquet.") && !known.contains(&name.as_str()))
+        {
             settings.refuse(name, &[])?;
         }
         let (compression, extension) = codec(settings)?;
@@ -38,15 +40,24 @@ impl Writer {
             .set_data_page_size_limit(settings.number("parquet.page.size", 1 << 20)?)
             .set_dictionary_enabled(settings.flag("parquet.enable.dictionary", true)?)
             .set_key_value_metadata(Some(vec![KeyValue::new(SPARK_SCHEMA.into(), saved)]));
-        let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true).with_schema_root("spark_schema".into());
+        let options = ArrowWriterOptions::new()
+            .with_properties(properties.build())
+            .with_skip_arrow_metadata(true)
+            .with_schema_root("spark_schema".into());
         let schema = Arc::new(Schema::new(wire_schema(columns, "UTC").fields().iter().map(stored).collect::<Vec<_>>()));
         let writer = ArrowWriter::try_new_with_options(vec![], schema.clone(), options).map_err(Error::internal)?;
         Ok((Writer { writer, schema }, extension))
     }
 
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        let columns = batch.columns().iter().zip(self.schema.fields()).map(|(array, field)| relabel(array.to_data(), field).map(make_array));
-        self.writer.write(&RecordBatch::try_new(self.schema.clone(), columns.collect::<Result<_>>()?)?).map_err(Error::internal)
+        let columns = batch
+            .columns()
+            .iter()
+            .zip(self.schema.fields())
+            .map(|(array, field)| relabel(array.to_data(), field).map(make_array));
+        self.writer
+            .write(&RecordBatch::try_new(self.schema.clone(), columns.collect::<Result<_>>()?)?)
+            .map_err(Error::internal)
     }
 
     pub fn finish(self) -> Result<Bytes> {
@@ -55,7 +66,10 @@ impl Writer {
 }
 
 fn codec(settings: Settings) -> Result<(Compression, &'static str)> {
-    let name = settings.get("compression").or(settings.get("parquet.compression")).or(settings.conf.get("spark.sql.parquet.compression.codec"));
+    let name = settings
+        .get("compression")
+        .or(settings.get("parquet.compression"))
+        .or(settings.conf.get("spark.sql.parquet.compression.codec"));
     Ok(match name.unwrap_or("snappy").to_ascii_lowercase().as_str() {
         "none" | "uncompressed" => (Compression::UNCOMPRESSED, ""),
         "snappy" => (Compression::SNAPPY, ".snappy"),
@@ -75,7 +89,9 @@ fn stored(field: &FieldRef) -> FieldRef {
         at::DataType::Duration(_) => at::DataType::Int64,
         at::DataType::Struct(fields) => at::DataType::Struct(fields.iter().map(stored).collect()),
         at::DataType::List(item) => at::DataType::List(stored(item)),
-        at::DataType::Map(entries, _) => at::DataType::Map(Arc::new(stored(entries).as_ref().clone().with_name("key_value")), false),
+        at::DataType::Map(entries, _) => {
+            at::DataType::Map(Arc::new(stored(entries).as_ref().clone().with_name("key_value")), false)
+        }
         same => same.clone(),
     };
     Arc::new(field.as_ref().clone().with_data_type(form))
@@ -88,6 +104,11 @@ fn relabel(data: ArrayData, field: &FieldRef) -> Result<ArrayData> {
         at::DataType::List(item) | at::DataType::Map(item, _) => std::slice::from_ref(item),
         _ => &[],
     };
-    let children = data.child_data().iter().zip(children).map(|(child, field)| relabel(child.clone(), field)).collect::<Result<_>>()?;
+    let children = data
+        .child_data()
+        .iter()
+        .zip(children)
+        .map(|(child, field)| relabel(child.clone(), field))
+        .collect::<Result<_>>()?;
     Ok(data.into_builder().data_type(field.data_type().clone()).child_data(children).build()?)
 }

@@ -71,7 +71,11 @@ impl VariantBuilder {
         }
     }
 
-    pub fn array<T>(&mut self, items: impl IntoIterator<Item = T>, mut append: impl FnMut(&mut Self, T) -> Result<()>) -> Result<()> {
+    pub fn array<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut append: impl FnMut(&mut Self, T) -> Result<()>,
+    ) -> Result<()> {
         let (start, mut offsets) = (self.value.len(), vec![0]);
         for item in items {
             append(self, item)?;
@@ -85,16 +89,24 @@ impl VariantBuilder {
         Ok(())
     }
 
-    pub fn object<N: AsRef<str>, T>(&mut self, members: impl IntoIterator<Item = (N, T)>, mut append: impl FnMut(&mut Self, T) -> Result<()>) -> Result<()> {
+    pub fn object<N: AsRef<str>, T>(
+        &mut self,
+        members: impl IntoIterator<Item = (N, T)>,
+        mut append: impl FnMut(&mut Self, T) -> Result<()>,
+    ) -> Result<()> {
         let (start, mut fields) = (self.value.len(), Vec::new());
         for (name, member) in members {
-            let id = self.names.get_index_of(name.as_ref()).unwrap_or_else(|| self.names.insert_full(name.as_ref().to_owned()).0);
+            let id = self
+                .names
+                .get_index_of(name.as_ref())
+                .unwrap_or_else(|| self.names.insert_full(name.as_ref().to_owned()).0);
             fields.push((id, self.value.len() - start));
             append(self, member)?;
         }
         fields.sort_by(|a, b| self.names[a.0].cmp(&self.names[b.0]));
         if let Some(pair) = fields.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            let message = format!("Failed to build variant because of a duplicate object key `{}`.", self.names[pair[0].0]);
+            let message =
+                format!("Failed to build variant because of a duplicate object key `{}`.", self.names[pair[0].0]);
             return Err(Error::spark(Exception::Runtime, "VARIANT_DUPLICATE_KEY", message));
         }
         let (count, size) = (fields.len(), self.value.len() - start);
@@ -118,7 +130,9 @@ impl VariantBuilder {
             kind @ (Kind::True | Kind::False) => (Value::Boolean(kind == Kind::True), DataType::Boolean),
             Kind::Integer if let Ok(value) = text.parse() => (Value::Int(value), DataType::Long),
             Kind::Integer | Kind::Float => match exact_decimal(text).filter(|_| !text.contains(['e', 'E'])) {
-                Some(DataType::Decimal(precision, scale)) if let Ok(value) = number::parse_decimal(text, precision, scale) => {
+                Some(DataType::Decimal(precision, scale))
+                    if let Ok(value) = number::parse_decimal(text, precision, scale) =>
+                {
                     (Value::Decimal(value), DataType::Decimal(precision, scale))
                 }
                 _ => (node.double().into(), DataType::Double),

@@ -28,7 +28,11 @@ pub enum Content<'a> {
 
 impl<'a> Variant<'a> {
     pub fn new(value: &'a [u8], metadata: &'a [u8]) -> Result<Variant<'a>> {
-        metadata.first().filter(|header| *header & 15 == 1).map(|_| Variant { value, metadata, depth: 0 }).ok_or_else(malformed)
+        metadata
+            .first()
+            .filter(|header| *header & 15 == 1)
+            .map(|_| Variant { value, metadata, depth: 0 })
+            .ok_or_else(malformed)
     }
 
     /// A row of a column of variants.
@@ -95,10 +99,13 @@ impl<'a> Variant<'a> {
             ARRAY => (if detail & 4 == 0 { 1 } else { 4 }, 0),
             _ => (if detail & 16 == 0 { 1 } else { 4 }, usize::from(detail >> 2 & 3) + 1),
         };
-        let (count, width) = (entry(body, 0, count_width).filter(|count| *count < body.len())?, usize::from(detail & 3) + 1);
+        let (count, width) =
+            (entry(body, 0, count_width).filter(|count| *count < body.len())?, usize::from(detail & 3) + 1);
         let (ids, rest) = body[count_width..].split_at_checked(count.checked_mul(id_width)?)?;
         let (offsets, values) = rest.split_at_checked((count + 1).checked_mul(width)?)?;
-        let item = |index| Some(Variant { value: values.get(entry(offsets, index, width)?..)?, depth: self.depth + 1, ..self });
+        let item = |index| {
+            Some(Variant { value: values.get(entry(offsets, index, width)?..)?, depth: self.depth + 1, ..self })
+        };
         if basic == OBJECT {
             let member = |index| Some((self.name(entry(ids, index, id_width)?)?, item(index)?));
             return (0..count).map(member).collect::<Option<_>>().map(Content::Object);
@@ -110,7 +117,10 @@ impl<'a> Variant<'a> {
         let (header, body) = self.metadata.split_first()?;
         let width = usize::from(header >> 6) + 1;
         let count = entry(body, 0, width).filter(|count| id < *count && *count < body.len())?;
-        text(body.get((count + 2).checked_mul(width)?..)?.get(entry(body, id + 1, width)?..entry(body, id + 2, width)?)?)
+        text(
+            body.get((count + 2).checked_mul(width)?..)?
+                .get(entry(body, id + 1, width)?..entry(body, id + 2, width)?)?,
+        )
     }
 }
 
@@ -156,5 +166,9 @@ fn text(bytes: &[u8]) -> Option<&str> {
 }
 
 fn malformed() -> Error {
-    Error::spark(Exception::Runtime, "MALFORMED_VARIANT", "Variant binary is malformed. Please check the data source is valid.")
+    Error::spark(
+        Exception::Runtime,
+        "MALFORMED_VARIANT",
+        "Variant binary is malformed. Please check the data source is valid.",
+    )
 }

@@ -1,7 +1,5 @@
 //! The random number generators behind Spark's seeded results.
 
-use crate::hash::murmur3_bytes;
-
 /// Spark's `XORShiftRandom`, with the methods of `java.util.Random`.
 #[derive(Clone, Debug)]
 pub struct XorShift {
@@ -99,7 +97,7 @@ fn below(bound: u32, mut draw: impl FnMut() -> u64) -> u32 {
 }
 
 /// MT19937, seeded and drawn from as in Apache Commons Math. It serves `uuid` and `shuffle`.
-pub(crate) struct MersenneTwister(rand_mt::Mt);
+pub struct MersenneTwister(rand_mt::Mt);
 
 impl MersenneTwister {
     pub fn new(seed: i64) -> Self {
@@ -113,4 +111,19 @@ impl MersenneTwister {
     pub fn next_below(&mut self, bound: u32) -> u32 {
         below(bound, || (self.0.next_u32() >> 1).into())
     }
+}
+
+/// Murmur3 as Spark has it: trailing bytes are mixed singly, with their sign.
+#[inline]
+pub fn murmur3_bytes(bytes: &[u8], seed: u32) -> u32 {
+    let round = |hash: u32, word: u32| {
+        let word = word.wrapping_mul(0xcc9e_2d51).rotate_left(15).wrapping_mul(0x1b87_3593);
+        (hash ^ word).rotate_left(13).wrapping_mul(5).wrapping_add(0xe654_6b64)
+    };
+    let (words, tail) = bytes.as_chunks::<4>();
+    let mut hash = words.iter().fold(seed, |hash, word| round(hash, u32::from_le_bytes(*word)));
+    hash = tail.iter().fold(hash, |hash, byte| round(hash, *byte as i8 as u32)) ^ bytes.len() as u32;
+    hash = (hash ^ (hash >> 16)).wrapping_mul(0x85eb_ca6b);
+    hash = (hash ^ (hash >> 13)).wrapping_mul(0xc2b2_ae35);
+    hash ^ (hash >> 16)
 }
