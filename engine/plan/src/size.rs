@@ -15,7 +15,7 @@ impl Plan {
         self.fold(|node, inputs: Vec<u32>| match &node.op {
             Operator::Range { partitions, .. } => *partitions,
             Operator::Local(rows) => rows.0.num_rows().min(conf.default_parallelism as usize) as u32,
-            Operator::Scan(scan) => scan.relation.files.len() as u32,
+            Operator::Scan(scan) => kindling_formats::splits(&scan.relation, conf).len() as u32,
             Operator::Cached(cached) => cached.source.as_ref().map_or(1, |source| source.partition_count(conf)),
             Operator::Exchange { partitioning, .. } => partitioning.count(),
             Operator::Coalesce(count) => inputs[0].min(*count),
@@ -52,8 +52,8 @@ pub(crate) fn estimate(node: &Plan, inputs: &[f64]) -> Size {
         Operator::Aggregate { keys, .. } if keys.is_empty() => return counted(1),
         Operator::OneRow => 1.0,
         Operator::Scan(scan) => {
-            let all: f64 = scan.relation.data_columns.iter().map(|field| default_size(&field.data_type)).sum();
-            scaled(scan.relation.files.iter().map(|file| file.info.size).sum::<u64>() as f64, ROW_OVERHEAD + all)
+            let all: f64 = scan.relation.columns().iter().map(|field| default_size(&field.data_type)).sum();
+            scaled(scan.relation.size_in_bytes() as f64, ROW_OVERHEAD + all)
         }
         Operator::Cached(cached) => match &cached.source {
             Some(source) => {

@@ -31,7 +31,7 @@ pub(super) fn label(parts: &[&Plan], lists: Lists) -> Label {
         ),
         Operator::OneRow => Label::new("OneRowRelation", ""),
         Operator::Scan(scan) => {
-            let (table, format) = (scan.table.as_deref().unwrap_or_default(), format!("{:?}", scan.relation.format));
+            let (table, format) = (scan.table.as_deref().unwrap_or_default(), scan.relation.format.name());
             Label::new("Relation", format_args!("{table}{} {format}", output().replace(", ", ",")))
         }
         Operator::Cached(cached) => match &cached.level {
@@ -104,7 +104,7 @@ pub(super) fn label(parts: &[&Plan], lists: Lists) -> Label {
             let partitions = write.partition_columns.iter().map(|at| &node.inputs[0].output[*at]).collect_vec();
             Label::new(
                 "InsertIntoHadoopFsRelationCommand",
-                format_args!("file:{}, {}, {:?}", write.path, lists.of_items(&partitions), write.format),
+                format_args!("file:{}, {}, {}", write.path, lists.of_items(&partitions), write.format),
             )
         }
         Operator::Alias(name) => Label::new("SubqueryAlias", name),

@@ -262,7 +262,7 @@ fn exchange(partitioning: &Partitioning, origin: ExchangeOrigin, lists: Lists) -
 
 fn file_scan(node: &Plan, scan: &Scan, lists: Lists) -> Label {
     let relation = &scan.relation;
-    let name = format!("Scan {} {}", format!("{:?}", relation.format), scan.table.as_deref().unwrap_or_default());
+    let name = format!("Scan {} {}", relation.format.name(), scan.table.as_deref().unwrap_or_default());
     let is_data = |column: &&Attribute| {
         &*column.name != "_metadata" && !relation.partition_columns.iter().any(|field| field.name == column.name)
     };
@@ -273,11 +273,11 @@ fn file_scan(node: &Plan, scan: &Scan, lists: Lists) -> Label {
     let batched = relation.format == kindling_formats::Format::Parquet;
     let bracketed = |filters: &[Expr]| format!("[{}]", filters.iter().format(", "));
     let (partition_filters, pushed) =
-        (bracketed(&scan.partition_filters), format!("[{}]", scan.data_filters.iter().format(", ")));
+        (bracketed(&scan.partition_filters), format!("[{}]", scan.pushed_filters().iter().format(", ")));
     let entries = [
         ("Batched", batched.to_string()),
         ("DataFilters", bracketed(&scan.data_filters)),
-        ("Format", format!("{:?}", relation.format)),
+        ("Format", relation.format.to_string()),
         ("Location", format!("InMemoryFileIndex({} paths){paths}", relation.paths.len())),
         ("PartitionFilters", partition_filters.clone()),
         ("PushedFilters", pushed.clone()),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, AsArray, RecordBatch};
 use itertools::Itertools;
-use kindling_formats::FileRelation;
+use kindling_formats::{Comparison, FileRelation, Filter, FilterColumn};
 use kindling_functions::{Attribute, Evaluator, Expr, Op, TaskContext};
 use kindling_types::{DataType, Result, SqlConf, Value, arrow_schema};
 
@@ -51,4 +51,58 @@ fn matching_files(
     let kept =
         relation.files.iter().enumerate().filter(|(at, _)| passes.is_valid(*at) && passes.as_boolean().value(*at));
     Ok(FileRelation { files: kept.map(|(_, file)| file.clone()).collect(), ..relation.clone() })
+}
+
+impl Scan {
+    /// The data filters that compare a column with constants, which a reader can check against its statistics.
+    pub fn pushed_filters(&self) -> Vec<Filter> {
+        self.data_filters.iter().filter_map(as_filter).collect()
+    }
+}
+
+fn as_filter(condition: &Expr) -> Option<Filter> {
+    let boxed = |part: &Expr| as_filter(part).map(Box::new);
+    let text = |part: &Expr| Some(part.as_literal()?.as_str()?.to_owned());
+    if let Some(flag) = as_filter_column(condition) {
+        return Some(Filter::Compare(flag, Comparison::Equal, true.into()));
+    }
+    Some(match condition.as_call()? {
+        ("and", [a, b]) => Filter::And(boxed(a)?, boxed(b)?),
+        ("or", [a, b]) => Filter::Or(boxed(a)?, boxed(b)?),
+        ("not", [a]) => Filter::Not(boxed(a)?),
+        ("isnull", [column]) => Filter::IsNull(as_filter_column(column)?),
+        ("isnotnull", [column]) => Filter::IsNotNull(as_filter_column(column)?),
+        ("startswith", [column, part]) => Filter::StartsWith(as_filter_column(column)?, text(part)?),
+        ("endswith", [column, part]) => Filter::EndsWith(as_filter_column(column)?, text(part)?),
+        ("contains", [column, part]) => Filter::Contains(as_filter_column(column)?, text(part)?),
+        ("in", [column, list @ ..]) => Filter::In(
+            as_filter_column(column)?,
+            list.iter().map(|item| item.as_literal().cloned()).collect::<Option<_>>()?,
+        ),
+        (name, [a, b]) => {
+            let (plain, mirrored) = match name {
+                "=" => (Comparison::Equal, Comparison::Equal),
+                "<=>" => (Comparison::NullSafeEqual, Comparison::NullSafeEqual),
+                "<" => (Comparison::Less, Comparison::Greater),
+                "<=" => (Comparison::LessOrEqual, Comparison::GreaterOrEqual),
+                ">" => (Comparison::Greater, Comparison::Less),
+                ">=" => (Comparison::GreaterOrEqual, Comparison::LessOrEqual),
+                _ => return None,
+            };
+            let (column, comparison, value) = if b.as_literal().is_some() { (a, plain, b) } else { (b, mirrored, a) };
+            Filter::Compare(as_filter_column(column)?, comparison, value.as_literal()?.clone())
+        }
+        _ => return None,
+    })
+}
+
+fn as_filter_column(expr: &Expr) -> Option<FilterColumn> {
+    let path = match (&expr.op, expr.args.first().map(|parent| &parent.data_type)) {
+        (Op::Column(_, name), _) => vec![name.to_string()],
+        (Op::Field(at), Some(DataType::Struct(fields))) => {
+            [as_filter_column(&expr.args[0])?.path, vec![fields[*at].name.to_string()]].concat()
+        }
+        _ => return None,
+    };
+    Some(FilterColumn { path, data_type: expr.data_type.clone() })
 }
