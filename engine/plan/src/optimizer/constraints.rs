@@ -21,7 +21,7 @@ pub(super) fn infer(plan: &Plan) -> Plan {
                 let mut facts = known.remove(0);
                 let parts = conjuncts(Some(condition));
                 let mut added = null_tests(&parts);
-                added.retain(|test| !parts.contains(test) && facts.insert(test.clone()));
+                added.retain(|test| can_fail(test, &inputs[0]) && !parts.contains(test) && facts.insert(test.clone()));
                 added.sort_by_cached_key(Expr::to_string);
                 facts.extend(parts.into_iter().filter(|part| subject(part).is_some()));
                 (node.with_inputs(vec![inputs[0].clone().filter(added)]), facts)
@@ -65,6 +65,12 @@ fn null_tests(conditions: &[Expr]) -> Vec<Expr> {
         conditions.iter().filter(|part| !part.nodes().take(2).any(|node| matches!(node.as_call(), Some(("in", _)))));
     let values = telling.flat_map(never_null).filter(|value| value.nullable);
     values.map(|value| test("isnotnull", [value.clone()])).collect()
+}
+
+/// A reference may be nullable where its column is not, if it was pushed below an outer join.
+fn can_fail(fact: &Expr, input: &Plan) -> bool {
+    let Some(("isnotnull", [value])) = fact.as_call() else { return true };
+    !input.output.iter().any(|column| !column.nullable && value.as_column() == Some(column.id))
 }
 
 /// The one column of a condition that is cheap, cannot fail, and so may be tested on other rows too.
@@ -116,10 +122,11 @@ fn across_join(node: &Plan, join: &Join, mut inputs: Vec<Plan>, mut known: Vec<F
             }
         }
     }
-    implied.retain(|fact| !matches!(fact.as_call(), Some(("isnotnull", [value])) if !value.nullable));
     for side in (0..2).filter(|side| !join.kind.preserves()[*side]) {
         let columns = ids(&inputs[side].output);
-        let new = implied.iter().filter(|fact| reads_only(fact, &columns) && known[side].insert((*fact).clone()));
+        let new = implied.iter().filter(|fact| {
+            reads_only(fact, &columns) && can_fail(fact, &inputs[side]) && known[side].insert((*fact).clone())
+        });
         inputs[side] = inputs[side].clone().filter(new.cloned().collect());
     }
     let holds = [!join.kind.pads()[0], join.kind.is_inner() || join.kind == JoinKind::RightOuter];
