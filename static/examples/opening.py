@@ -7,13 +7,17 @@
 # %%
 from pyspark.sql import functions as F
 
-flights = spark.read.parquet("data/flights.parquet").where("air_time IS NOT NULL")
+flights = spark.read.parquet("data/flights.parquet")
+flights = flights.where("air_time IS NOT NULL")
 airlines = spark.read.csv("data/airlines.csv", header=True)
 
 display(
     flights.join(airlines, "carrier")
     .groupBy("name")
-    .agg(F.count("*").alias("flights"), F.round(F.avg("arr_delay"), 1).alias("delay"))
+    .agg(
+        F.count("*").alias("flights"),
+        F.round(F.avg("arr_delay"), 1).alias("delay"),
+    )
     .orderBy(F.desc("flights"))
     .limit(5)
 )
@@ -36,15 +40,17 @@ def mph_arrow(miles, minutes):
     return pc.multiply(pc.divide(miles, minutes), 60)
 
 
-miles, minutes = F.col("distance").cast("double"), F.col("air_time").cast("double")
+miles = F.col("distance").cast("double")
+minutes = F.col("air_time").cast("double")
 modes = {
-    "built-in": miles / minutes * 60,
-    "pickled udf": F.udf(mph, "double", useArrow=False)(miles, minutes),
-    "Arrow-optimised udf": F.udf(mph, "double", useArrow=True)(miles, minutes),
-    "pandas_udf": F.pandas_udf(mph, "double")(miles, minutes),
-    "arrow_udf": F.arrow_udf(mph_arrow, "double")(miles, minutes),
+    "built-in": mph,
+    "pickled udf": F.udf(mph, "double", useArrow=False),
+    "Arrow-optimised udf": F.udf(mph, "double", useArrow=True),
+    "pandas_udf": F.pandas_udf(mph, "double"),
+    "arrow_udf": F.arrow_udf(mph_arrow, "double"),
 }
-kindling.compare(flights, modes)
+columns = {name: mode(miles, minutes) for name, mode in modes.items()}
+kindling.compare(flights, columns, repeats=3)
 
 # %% [markdown]
 # ## Find it in the plan

@@ -72,7 +72,6 @@ export class Editor {
         highlightSelectionMatches({ minSelectionLength: 2 }),
         syntaxHighlighting(highlighter),
         EditorState.allowMultipleSelections.of(true),
-        EditorView.lineWrapping,
         this.settings.of([]),
         EditorView.updateListener.of((update) => {
           if (!update.docChanged || update.transactions.some((change) => change.annotation(fromPage))) return;
@@ -89,9 +88,13 @@ export class Editor {
     this.view.dispatch({
       effects: this.settings.reconfigure([
         languages[language],
-        language === "markdown" ? [] : code,
+        language === "markdown" ? EditorView.lineWrapping : code,
         placeholder(language === "markdown" ? "Write Markdown. Shift+Enter shows it." : "Shift+Enter runs this cell."),
-        EditorView.contentAttributes.of({ "aria-label": label, "aria-description": "Escape, then Tab, leaves the editor" }),
+        EditorView.contentAttributes.of({
+          "aria-label": label,
+          "aria-description": "Escape, then Tab, leaves the editor",
+          tabindex: "0",
+        }),
       ]),
     });
   }

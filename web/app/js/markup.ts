@@ -26,6 +26,7 @@ export function renderHtml(target: Element, html: string, pictures: string | und
     ALLOW_DATA_ATTR: false,
     RETURN_DOM_FRAGMENT: true,
   });
+  if (!content) return target.replaceChildren();
   for (const element of content.querySelectorAll<HTMLElement>("*")) {
     const styles = STYLES.map((name) => [name, element.style.getPropertyValue(name)] as const);
     const language = /\blanguage-(python|sql)\b/.exec(element.className)?.[1];

@@ -1,13 +1,13 @@
 //! Findings of the `kindling` package, and applying their rewrites.
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::Notebook;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Finding {
     pub rule: String,
-    #[serde(rename = "file")]
+    #[serde(rename = "file", deserialize_with = "cell_of_file")]
     pub cell: String,
     pub line: u32,
     pub message: String,
@@ -28,12 +28,17 @@ pub struct Rewrite {
 /// Lines count from 1, and columns in UTF-16 units from 0.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Edit {
-    #[serde(rename = "file")]
+    #[serde(rename = "file", deserialize_with = "cell_of_file")]
     pub cell: String,
     pub start_line: usize,
     pub start_column: usize,
     pub old: String,
     pub text: String,
+}
+
+/// Python knows a cell by the file name `<cell ID>`.
+fn cell_of_file<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(String::deserialize(deserializer)?.trim_start_matches("<cell ").trim_end_matches('>').to_owned())
 }
 
 impl Rewrite {

@@ -3,7 +3,7 @@
 use crate::{Cell, Notebook, script};
 
 pub fn opening() -> Notebook {
-    script::import("What does a Python UDF cost?", include_str!("../../../static/examples/opening.py"))
+    script::import("Getting started", include_str!("../../../static/examples/opening.py"))
 }
 
 pub struct Example {

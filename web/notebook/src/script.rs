@@ -117,7 +117,8 @@ fn python_as_sql(python: &str) -> Option<String> {
     (sql_as_python(&sql) == python).then_some(sql)
 }
 
-/// Cuts at semicolons outside quotes and comments, and drops pieces that hold only comments.
+/// Cuts at semicolons outside quotes and comments, and drops pieces that hold only comments. A script that opens with
+/// `BEGIN` is one statement.
 fn statements(sql: &str) -> Vec<&str> {
     let bytes = sql.as_bytes();
     let after = |from: usize, end: &str| sql[from..].find(end).map_or(sql.len(), |at| from + at + end.len());
@@ -139,6 +140,9 @@ fn statements(sql: &str) -> Vec<&str> {
                     at += if bytes[at] == b'\\' && !is_raw { 2 } else { 1 };
                 }
                 at += 1;
+            }
+            _ if !has_code && found.is_empty() && bytes[at..].get(..5).is_some_and(|word| word.eq_ignore_ascii_case(b"begin")) => {
+                return vec![sql.trim()];
             }
             _ => {
                 has_code |= !bytes[at].is_ascii_whitespace();

@@ -6,7 +6,7 @@ use serde::Deserialize;
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Comparison {
-    pub title: Option<String>,
+    pub title: String,
     pub rows: u64,
     pub repeats: u64,
     pub agree: bool,
@@ -76,7 +76,7 @@ pub struct Skipped {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Sweep {
-    pub title: Option<String>,
+    pub title: String,
     pub axis: String,
     pub values: Vec<f64>,
     pub series: Vec<Series>,

@@ -53,7 +53,7 @@ fn bars(comparison: &Comparison) -> Html {
         }
         for skipped in skipped { <p class="note">{format!("No {}: {}", skipped.label, skipped.reason)}</p> }
     </>};
-    framed(title.as_deref().unwrap_or("Time by mode"), &method, *agree, figure, markdown, csv)
+    framed(if title.is_empty() { "Time by mode" } else { title }, &method, *agree, figure, markdown, csv)
 }
 
 pub fn framed(title: &str, method: &str, agree: bool, figure: Html, markdown: &str, csv: &str) -> Html {

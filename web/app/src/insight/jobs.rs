@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use kindling_host::Status;
-use kindling_notebook::plan::{Role, role, skew};
+use kindling_notebook::plan::skew;
 use kindling_notebook::session::Edit;
 use kindling_notebook::{MAX_EXECUTORS, text};
 use kindling_report::{Run, Stage, Task};
@@ -118,7 +118,7 @@ fn stage(run: &Run, stage: &Stage) -> Html {
         Some(sum(|task| task.cache_hits)).filter(|hits| *hits > 0).map(|hits| text::counted(hits, "cache hit")),
     );
     let by_partition: BTreeMap<_, _> = tasks.iter().map(|task| (task.partition, task.rows_in)).collect();
-    let written = root.filter(|root| role(root) == Role::Exchange).and_then(|root| root.metrics.as_ref());
+    let written = root.filter(|root| root.name == "Exchange").and_then(|root| root.metrics.as_ref());
     html! {
         <section class="stage-card" aria-label={format!("Stage {}", stage.id)} style={series(stage.id)}>
             <h4>{format!("Stage {}", stage.id)}<small>{root.map(|root| format!("ends in {}", root.name))}</small></h4>

@@ -233,7 +233,7 @@ impl Component for Workspace {
             focus: None,
             tab: (!matches!(opened.origin, Origin::Example { .. })).then_some(Tab::Plan),
             is_sidebar_toggled: false,
-            split: 42.0,
+            split: update::SPLIT,
             dialog: None,
             question: None,
             is_dragging: false,

@@ -16,7 +16,9 @@ use crate::insight::Tab;
 
 /// Output may come faster than it can be drawn.
 const REDRAW_MS: u32 = 80;
-const COMPARING_SPLIT: f64 = 58.0;
+/// The panels' share of the width, in percent, as it starts and while two plans stand side by side.
+pub const SPLIT: f64 = 39.0;
+const COMPARING_SPLIT: f64 = 54.0;
 
 impl Workspace {
     pub(super) fn begin(&mut self) {
@@ -115,6 +117,7 @@ impl Workspace {
             Action::Edit(Edit::Delete(_)) => self.offers_undo = true,
             Action::Edit(Edit::Executors(count)) => self.env.backend.set_executors(*count),
             Action::Pin(Some(_)) => self.split = self.split.max(COMPARING_SPLIT),
+            Action::Pin(None) if self.split == COMPARING_SPLIT => self.split = SPLIT,
             Action::Finished { .. } => self.question = None,
             _ => {}
         }

@@ -55,6 +55,7 @@ fn plain_scripts_and_databricks_sources_are_read() {
 fn sql_is_cut_only_at_semicolons_that_end_statements() {
     let python = script::sql_as_python("SELECT ';', `;` -- ;\n/* ; */ FROM t; ; SELECT r'\\'; -- the end");
     assert_eq!(python.matches("spark.sql").count(), 2);
+    assert_eq!(script::sql_as_python("-- a script\nbegin SELECT 1; SELECT 2; END").matches("spark.sql").count(), 1);
     assert!(python.contains("FROM t\n") && python.contains("SELECT r'\\\\'\n"));
 }
 

@@ -89,11 +89,11 @@ fn advised(source: &str) -> Session {
     let mut session = Session::new(python(&[source]), None);
     session.step(Action::RunAll);
     let edits = json!([
-        {"file": "c0", "start_line": 1, "start_column": 0, "old": "", "text": "import F\n"},
-        {"file": "c0", "start_line": 2, "start_column": 8, "old": "f(a)", "text": "F.abs(a)"},
+        {"file": "<cell c0>", "start_line": 1, "start_column": 0, "old": "", "text": "import F\n"},
+        {"file": "<cell c0>", "start_line": 2, "start_column": 8, "old": "f(a)", "text": "F.abs(a)"},
     ]);
     let value = json!([{
-        "rule": "udf-has-builtin", "file": "c0", "line": 2, "message": "", "evidence": [], "fix": "",
+        "rule": "udf-has-builtin", "file": "<cell c0>", "line": 2, "message": "", "evidence": [], "fix": "",
         "rewrite": {"edits": edits, "speed_up": 2.0, "rows": 1},
     }]);
     session.step(Action::Output(Output::Json { kind: "advice".into(), value }));
