@@ -13,7 +13,6 @@ mod keys;
 pub mod limits;
 mod operators;
 mod packet;
-mod pending;
 pub mod python;
 mod task;
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use crate::pending::FileRange;
+use kindling_formats::FileRange;
 use kindling_functions::{Attribute, SortKey};
 use kindling_plan::{Operator, Partitioning};
 use kindling_report::Metrics;
@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::block::Segment;
+use crate::keys::Profile;
 
 /// A task or its output. The host carries both parts, and need not look inside either.
 #[derive(Clone, Debug)]
@@ -110,10 +111,18 @@ pub(crate) struct TaskOutput {
     pub observations: Vec<(u32, Vec<Segment>)>,
     pub files: Vec<String>,
     pub accumulators: Vec<Bytes>,
-    /// Sampled sort keys, in Arrow's row format.
-    pub samples: Vec<Bytes>,
+    pub survey: Survey,
     /// One for each part.
     pub metrics: Vec<Metrics>,
     pub rows: u64,
     pub sink_time: f64,
+}
+
+/// What a sink learns of the rows that pass.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Survey {
+    /// Sampled sort keys, in Arrow's row format.
+    pub samples: Vec<Bytes>,
+    /// One for each cached column.
+    pub profiles: Vec<Profile>,
 }

@@ -22,9 +22,9 @@ pub(crate) fn execute(task: &Task, blobs: &[Blob], host: &Host) -> Result<(TaskO
     let drained = sink.timed(|| operators::sink::drain(&program.sink, connect(task, blobs, &contexts)?, &sink));
     // Taken even after an error, since observations refer back to the task's state.
     let observations = state.observations.take();
-    let (block, samples) = drained?;
+    let (block, survey) = drained?;
 
-    let mut output = TaskOutput { segments: block.segments, samples, ..TaskOutput::default() };
+    let mut output = TaskOutput { segments: block.segments, survey, ..TaskOutput::default() };
     let mut blobs = vec![block.blob];
     for (id, observation) in observations {
         let block = Block::write(vec![vec![observation()?]])?;

@@ -9,6 +9,7 @@ use kindling_types::Result;
 
 use super::job::Finished;
 use crate::block::Block;
+use crate::keys::Profile;
 use crate::limits;
 
 /// One block for each partition, filed by column.
@@ -22,9 +23,15 @@ pub(super) struct Cache {
 
 impl Cache {
     pub fn new(key: u32, tasks: impl Iterator<Item = Finished>) -> Cache {
-        let (blocks, rows): (Vec<_>, Vec<_>) = tasks.map(|task| (task.block, task.rows)).unzip();
+let (mut blocks, mut rows, mut profiles) = (Vec::new(), Vec::new(), Vec::new());
+for task in tasks {
+ blocks.push(task.block); rows.push(task.rows);
+ profiles.resize(task.survey.profiles.len(), Profile::default());
+ profiles.iter_mut().zip(&task.survey.profiles).for_each(|(all, part)| all.merge(part));
+}
+let columns = profiles.iter().map(Profile::statistics).collect();
         let bytes = blocks.iter().map(|block| block.blob.size()).sum();
-        let statistics = Arc::new(Statistics { rows: rows.iter().sum(), bytes, columns: Vec::new() });
+        let statistics = Arc::new(Statistics { rows: rows.iter().sum(), bytes, columns });
         Cache { key, blocks, rows, statistics }
     }
 }

@@ -18,7 +18,7 @@ use super::stages::{self, Goal, Stage};
 use super::{JobId, TaskId};
 use crate::block::Block;
 use crate::limits;
-use crate::packet::{Program, Sink, Task, TaskOutput};
+use crate::packet::{Program, Sink, Survey, Task, TaskOutput};
 
 /// Each round of a limit's partitions is this many times those read so far.
 const LIMIT_SCALE_UP: usize = 4;
@@ -55,7 +55,7 @@ struct Running {
 pub(super) struct Finished {
     pub block: Block,
     pub rows: u64,
-    pub samples: Vec<Bytes>,
+    pub survey: Survey,
     pub files: Vec<(String, Blob)>,
 }
 
@@ -183,7 +183,7 @@ let cache = Rc::new(Cache::new(key, finished));
             id.into_iter().for_each(|id| caches.insert(id, cache.clone()));
             self.end(index, Product::Cache(cache), Vec::new());
         } else {
-            let (blocks, samples) = finished.map(|task| (task.block, task.samples)).unzip();
+            let (blocks, samples) = finished.map(|task| (task.block, task.survey.samples)).unzip();
             self.end_shuffle(index, blocks, stage.goal.partitions(), samples);
         }
         Ok(())

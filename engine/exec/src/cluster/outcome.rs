@@ -205,7 +205,7 @@ if step.topmost && !matches!(step.op, Operator::Exchange { .. } | Operator::Broa
                 ..self.tasks[place]
             };
         }
-        Ok(Finished { block, rows: output.rows, samples: output.samples, files })
+        Ok(Finished { block, rows: output.rows, survey: output.survey, files })
     }
 
     pub fn shuffle_written(&mut self, exchange: u32, blocks: &[Block], partitions: u32) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::pending::{FileRange, Split};
+use kindling_formats::{FileRange, Split};
 use kindling_plan::{Join, JoinKind, JoinStrategy, Operator, Side};
 use kindling_types::{Blob, Error, Result, SqlConf};
 
@@ -114,7 +114,7 @@ fn source_layout<'a>(
     else {
         return Ok(match (&node.feed, &node.step.op) {
             (Feed::Cache(cache), _) => Layout::Cache(cache),
-            (_, Operator::Scan(scan)) => Layout::Files(crate::pending::splits(&scan.relation, conf)),
+            (_, Operator::Scan(scan)) => Layout::Files(kindling_formats::splits(&scan.relation, conf)),
             (_, Operator::Range { partitions, .. }) => {
                 Layout::Computed(limits::check_partitions((*partitions).max(1).into())?)
             }
@@ -328,7 +328,7 @@ impl Slice {
 
     fn file(&mut self, split: &Split) -> (FileRange, usize) {
         // A file's bytes cost more than a block's: they must be parsed or decompressed.
-        self.bytes += 8 * split.content.size();
+        self.bytes += 8 * split.range.length;
         (split.range.clone(), self.blob(&split.content))
     }
 }

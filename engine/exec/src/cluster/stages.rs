@@ -72,7 +72,7 @@ impl Stage {
 
 /// Each stage comes after those that it needs, so the last gives the result.
 pub(super) fn cut(plan: &Plan, caches: &mut Caches, conf: &SqlConf) -> Result<Vec<Stage>> {
-    let ids = crate::pending::operator_ids(plan, conf);
+    let ids = kindling_plan::operator_ids(plan, conf);
  let mut cutter = Cutter { stages: Vec::new(), ids, seen: HashSet::new(), caches, filling: HashMap::new(), shuffles: HashMap::new() };
     let goal = match plan.op {
         Operator::Limit { offset, fetch, scope: LimitScope::Collect } => Goal::Result { offset, fetch },

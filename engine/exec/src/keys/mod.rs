@@ -1,5 +1,6 @@
 //! Equality and order of rows, by Spark's rules: NaN equals itself and is greatest, and -0.0 equals 0.0.
 
+mod profile;
 mod runs;
 mod sort;
 mod table;
@@ -15,6 +16,7 @@ use arrow::row::{RowConverter, Rows, SortField};
 use kindling_functions::SortOrder;
 use kindling_types::Result;
 
+pub(crate) use self::profile::Profile;
 pub(crate) use self::runs::{comparable, run_bounds, whole_runs};
 pub(crate) use self::sort::sorted_rows;
 pub(crate) use self::table::{KeyTable, MISSING};

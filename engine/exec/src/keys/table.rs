@@ -260,7 +260,7 @@ impl Strings {
 }
 
 #[inline(always)]
-fn mix(hash: u64, word: u64) -> u64 {
+pub(super) fn mix(hash: u64, word: u64) -> u64 {
     let mixed = (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
@@ -279,6 +279,10 @@ fn same_words(held: &[i64], key: &[i64]) -> bool {
 #[inline(always)]
 fn long_words(value: &[u8]) -> impl Iterator<Item = u64> {
     value[..value.len() - 1].as_chunks().0.iter().chain(value.last_chunk()).map(|chunk| u64::from_le_bytes(*chunk))
+}
+
+pub(super) fn hash_value(value: &[u8]) -> u64 {
+    if value.len() < 8 { mix(value.len() as u64 + 1, first_word(value) << 3) } else { hash_bytes(value) }
 }
 
 fn hash_bytes(value: &[u8]) -> u64 {

@@ -12,14 +12,13 @@ use kindling_types::{Error, Result};
 use super::sort::Sorter;
 use crate::batches::{BATCH_ROWS, batch_bytes, regrouped, regrouped_to, take_rows};
 use crate::block::Block;
-use crate::keys::comparable_rows;
+use crate::keys::{Profile, comparable_rows};
 use crate::limits::{self, Limit};
-use crate::packet::Sink;
+use crate::packet::{Sink, Survey};
 use crate::{Batches, Context, Input};
 
-/// Gives the block, and the keys that a [`Sink::Sample`] sampled.
-pub(crate) fn drain(sink: &Sink, input: Input, context: &Context) -> Result<(Block, Vec<Bytes>)> {
-    let mut samples = Vec::new();
+pub(crate) fn drain(sink: &Sink, input: Input, context: &Context) -> Result<(Block, Survey)> {
+    let mut survey = Survey::default();
     let lists = match sink {
         Sink::Result => vec![hold(input.batches, &limits::RESULT, context)?],
         Sink::Shuffle(Partitioning::Hash(keys, count @ 2..)) => hashed(keys, *count, input, context)?,
@@ -44,16 +43,21 @@ pub(crate) fn drain(sink: &Sink, input: Input, context: &Context) -> Result<(Blo
         Sink::Shuffle(_) => vec![hold(input.batches, &limits::TASK_MEMORY, context)?],
         Sink::Sample(keys, size) => {
             let batches = hold(input.batches, &limits::TASK_MEMORY, context)?;
-            samples = sample(&batches, &Sorter::new(keys, &input.columns, context)?, *size, context)?;
+survey.samples = sample(&batches, &Sorter::new(keys, &input.columns, context)?, *size, context)?;
             vec![batches]
         }
         Sink::Route(keys, bounds) => ranged(keys, bounds, input, context)?,
         Sink::Cache(cache) => {
             let batches = hold(input.batches, &limits::TASK_MEMORY, context)?;
-            return Ok((super::sources::store(*cache, batches, input.columns.len(), context)?, samples));
+survey.profiles = vec![Profile::default(); input.columns.len()];
+for batch in &batches {
+ context.check_interrupt()?;
+ survey.profiles.iter_mut().zip(batch.columns()).try_for_each(|(profile, column)| profile.add(column))?;
+}
+return Ok((super::sources::store(*cache, batches, input.columns.len(), context)?, survey));
         }
     };
-    Ok((Block::write(lists)?, samples))
+    Ok((Block::write(lists)?, survey))
 }
 
 fn hold(batches: Batches, limit: &Limit, context: &Context) -> Result<Vec<RecordBatch>> {

@@ -1,6 +1,9 @@
 //! `approx_count_distinct`: HyperLogLog++, over Spark's hash of each value.
 
+use std::hash::{BuildHasherDefault, Hasher};
+
 use arrow::array::ArrayRef;
+use hyperloglogplus::{HyperLogLog as _, HyperLogLogPlus};
 
 use super::{Accumulator, Aggregation, Fold, folding};
 use crate::hash::{SEED, xxhash64};
@@ -9,6 +12,9 @@ use crate::prelude::*;
 use crate::table::aggregate;
 
 const PRECISIONS: std::ops::RangeInclusive<u32> = 4..=18;
+
+/// While this share of the registers is empty, counting them is the estimate at every precision.
+const MOSTLY_EMPTY: f64 = 0.58;
 
 pub(super) fn functions() -> Vec<Function> {
     let row = aggregate("approx_count_distinct", &[P::Any, P::Double]).defaults(&["0.05"]);
@@ -69,12 +75,33 @@ impl Fold for HyperLogLog {
         let count = registers.len() as f64;
         let empty = registers.iter().filter(|rank| **rank == 0).count() as f64;
         let linear = count * (count / empty).ln();
-        let raw = 0.7213 / (1.0 + 1.079 / count) * count * count
-            / registers.iter().map(|rank| 0.5f64.powi((*rank).into())).sum::<f64>();
-        Ok(Value::Int(if raw < 2.5 * count && empty > 0.0 { linear } else { raw }.round() as i64))
+        if empty >= count * MOSTLY_EMPTY {
+            return Ok(Value::Int(linear.round() as i64));
+        }
+        // The library holds the paper's bias corrections. One hash for each register sets its own to ours.
+        let sketch = HyperLogLogPlus::<u64, _>::new(self.precision as u8, BuildHasherDefault::<Unchanged>::new());
+        let mut sketch = sketch.map_err(Error::internal)?;
+        for (index, rank) in (0u64..).zip(registers.iter()).filter(|(_, rank)| **rank > 0) {
+            sketch.insert(&(index << (64 - self.precision) | (1 << (64 - self.precision)) >> rank));
+        }
+        Ok(Value::Int(sketch.count().round() as i64))
     }
 
     fn weight(registers: &Vec<u8>) -> usize {
         registers.len()
+    }
+}
+
+/// For values that are hashes already.
+#[derive(Default)]
+struct Unchanged(u64);
+
+impl Hasher for Unchanged {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.first_chunk().map_or(0, |word| u64::from_ne_bytes(*word));
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
     }
 }
