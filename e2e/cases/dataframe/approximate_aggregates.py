@@ -7,7 +7,7 @@ for rows in [10, 300, 450, 1000, 2400, 5000, 120_000]:
     counts = [F.approx_count_distinct("id", rsd) for rsd in (0.3, 0.05, 0.01)]
     print(*df.select(*counts, F.approx_count_distinct(F.col("id").cast("string"))).first())
     print(*df.select(F.percentile_approx("x", [0.1, 0.5, 0.99]), F.percentile_approx("x", 0.3, 10)).first())
-print(spark.range(0, 200, 1, 2).select(F.histogram_numeric("id", 5)).first()[0])
+print(spark.range(0, 200, 1, 2).select(F.histogram_numeric("id", F.lit(5))).first()[0])
 for rows in [11, 12, 13, 30]:
     df = spark.range(0, rows, 1, 2).select((F.col("id") * 37 - 50).alias("x"))
     print(*df.select(F.collect_set("x"), F.collect_set(F.col("x").cast("string"))).first())
