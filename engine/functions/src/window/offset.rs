@@ -29,19 +29,12 @@ pub(super) fn functions() -> Vec<Function> {
 
 fn shifted_type(call: &mut Call) -> Result<T> {
     call.constant_in(1, i32::MIN.into()..=i32::MAX.into())?;
-    let data_type = match (call.data_type(0), call.data_type(2)) {
-        (value, T::Null) => value.clone(),
-        (value, default)
-            if crate::common_type(&[value.clone(), default.clone()], call.conf).is_some() || *value == T::String =>
-        {
-            if value.as_nullable() == default.as_nullable() && value != default {
-                value.as_nullable()
-            } else {
-                value.clone()
-            }
-        }
-        _ => return Err(call.different_types(&[call.data_type(0).clone(), call.data_type(2).clone()])),
-    };
+    let (value, default) = (call.data_type(0), call.data_type(2));
+    if !crate::can_cast(default, &value.as_nullable(), crate::CastMode::Ansi) {
+        let detail = format!("The default value must have the type \"{}\", not \"{}\".", value.sql(), default.sql());
+        return Err(call.mismatch("UNEXPECTED_INPUT_TYPE", detail));
+    }
+    let data_type = if default == value || *default == T::Null { value.clone() } else { value.as_nullable() };
     call.cast(2, &data_type)?;
     call.nullable = Some(call.args[0].nullable || call.args[2].nullable);
     Ok(data_type)
