@@ -19,6 +19,8 @@ from kindling_cli.runner import Options, Runner, open_runner
 from kindling_cli.spark_server import local_spark
 
 CACHE = Path(__file__).parents[2] / "build/differ/spark-answers.json"
+# The compatibility page quotes it.
+TALLY = Path(__file__).with_name("tally.txt")
 # Small enough that no cell's output is cut short.
 GROUPS_PER_CELL = 100
 
@@ -43,14 +45,18 @@ def main(arguments: Namespace) -> int:
         stack.callback(spark.stop)
         runner = stack.enter_context(open_runner(Options(executors=1)))
         tally = compare(chosen, partial(in_browser, runner), partial(probe.run, spark), CACHE)
-    print(f"{tally.total()} comparisons: " + ", ".join(f"{count} {outcome}" for outcome, count in tally.most_common()))
+    outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in tally.most_common())
+    summary = f"{tally.total():,} comparisons with seed {arguments.seed}: {outcomes}"
+    print(summary)
+    if not arguments.only:
+        TALLY.write_text(summary + "\n")
     return 0 if set(tally) <= set(AGREEING) else 1
 
 
 if __name__ == "__main__":
     parser = ArgumentParser(prog="cargo xtask differ", description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--each", type=int, default=7, metavar="N", help="cases for each line of arguments")
+    parser.add_argument("--each", type=int, default=9, metavar="N", help="cases for each line of arguments")
     parser.add_argument("--only", default="", metavar="TEXT", help="only the functions whose names hold this")
     parser.add_argument("--remote", metavar="sc://HOST:PORT", help="a running Spark 4.3, in place of starting one")
     sys.exit(guarded(main, parser.parse_args()))

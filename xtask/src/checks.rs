@@ -50,6 +50,17 @@ pub fn test(arguments: &[OsString]) -> Result<()> {
     tally.finish()
 }
 
+pub fn compatibility() -> Result<()> {
+    fetch::all()?;
+    let cargo = Cargo::acquire()?;
+    cargo
+        .native("test")
+        .args(["--quiet", "--test", "functions"])
+        .args(engine_crates()?)
+        .args(["--", "--ignored", "write_the_page"])
+        .run()
+}
+
 /// The tests that start Apache Spark, and so need Java.
 pub fn test_spark(arguments: &[OsString]) -> Result<()> {
     let mut pytest = with_browser(&Python::for_testing()?, "pytest", &site::current(Extent::Whole)?)?;

@@ -31,6 +31,7 @@ Usage: cargo xtask TASK
   test [PYTEST_ARGS]   Run every test, or the Python and browser tests that the arguments select
   test-spark           Run the tests that start Apache Spark (needs Java)
   differ [--seed N]    Compare answers to generated expressions with Apache Spark's (needs Java)
+  compatibility        Regenerate docs/compatibility.md from the function table and test results
   bench [SECTION...]   Measure Kindling beside Spark, DuckDB-WASM and stock Pyodide (needs Java)
   lint [LANGUAGE...]   Run every linter, or those for rust, python or js
   dist [--headless]    Write the deployable site to dist/
@@ -62,6 +63,7 @@ fn perform(task: &str, arguments: &[OsString]) -> Result<()> {
         ("test", _) => checks::test(arguments),
         ("test-spark", _) => checks::test_spark(arguments),
         ("differ", _) => with_site(Python::with_spark()?.module("differ"), Extent::Headless, arguments),
+        ("compatibility", []) => checks::compatibility(),
         ("bench", _) => bench::run(arguments),
         ("lint", _) => checks::lint(arguments),
         ("dist", []) => dist(Extent::Whole),

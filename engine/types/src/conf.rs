@@ -32,7 +32,9 @@ impl SqlConf {
         let parse = |text: &str| {
             let text = text.trim().to_ascii_lowercase();
             let number = text.trim_end_matches(char::is_alphabetic);
-            let power = ["", "k", "m", "g", "t", "p"].iter().position(|unit| *unit == text[number.len()..].trim_end_matches('b'))?;
+            let power = ["", "k", "m", "g", "t", "p"]
+                .iter()
+                .position(|unit| *unit == text[number.len()..].trim_end_matches('b'))?;
             number.trim().parse::<i64>().ok()?.checked_mul(1 << (10 * power))
         };
         self.get(key).and_then(parse).unwrap_or(default)

@@ -1,1 +1,7 @@
 //! Tests of the function table.
+
+mod arithmetic;
+mod compatibility;
+mod evaluation;
+mod support;
+mod table;
