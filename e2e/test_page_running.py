@@ -202,7 +202,9 @@ def test_names_columns_and_signatures_are_offered(ui):
 
 
 def test_korean_tables_line_up(ui):
-    cell = ui.run("spark.createDataFrame([('서울특별시', 1), ('Busan', 2), ('제주 do', 3)], '`도시` string, n int').show()")
+    cell = ui.run(
+        "spark.createDataFrame([('서울특별시', 1), ('Busan', 2), ('제주 do', 3)], '`도시` string, n int').show()"
+    )
     ends = cell.locator(".console").evaluate(
         """(console) => {
             const ends = [], texts = document.createTreeWalker(console, NodeFilter.SHOW_TEXT);

@@ -54,9 +54,9 @@ pub struct Exercise {
     pub language: Kind,
     pub starter: String,
     pub hints: Vec<String>,
-    pub solution: String,
+    pub solution: Option<String>,
     /// Python that raises `AssertionError` with a message for the student.
-    pub check: String,
+    pub check: Option<String>,
 }
 
 /// What the author fixed in a lesson or an embedded example. All maps are by cell id.
@@ -131,7 +131,7 @@ impl Lesson {
 
     fn exercise_ids(&self) -> impl Iterator<Item = String> {
         self.cells.iter().filter_map(|part| match part {
-            Part::Exercise(exercise) => Some(self.cell_id(exercise)),
+            Part::Exercise(exercise) if exercise.check.is_some() => Some(self.cell_id(exercise)),
             _ => None,
         })
     }

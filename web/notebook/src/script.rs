@@ -141,7 +141,10 @@ fn statements(sql: &str) -> Vec<&str> {
                 }
                 at += 1;
             }
-            _ if !has_code && found.is_empty() && bytes[at..].get(..5).is_some_and(|word| word.eq_ignore_ascii_case(b"begin")) => {
+            _ if !has_code
+                && found.is_empty()
+                && bytes[at..].get(..5).is_some_and(|word| word.eq_ignore_ascii_case(b"begin")) =>
+            {
                 return vec![sql.trim()];
             }
             _ => {

@@ -55,5 +55,12 @@ pub fn curves(Sweep { title, axis, values, series, agree, markdown, csv }: &Swee
         {legend(series.iter().enumerate().map(|(at, series)| (colour(at), series.label.as_str())))}
         <details><summary>{"As a table"}</summary>{table("Median times", &header, rows)}</details>
     </>};
-    framed(if title.is_empty() { "Sweep" } else { title }, &format!("median time by {axis}"), *agree, figure, markdown, csv)
+    framed(
+        if title.is_empty() { "Sweep" } else { title },
+        &format!("median time by {axis}"),
+        *agree,
+        figure,
+        markdown,
+        csv,
+    )
 }

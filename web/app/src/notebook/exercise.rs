@@ -19,7 +19,6 @@ pub fn ExercisePanel(ExerciseProps { env, cell, exercise, verdict }: &ExercisePr
     let hints = use_state(|| 0);
     let shows_solution = use_state(|| false);
     let (next_hint, toggle) = (hints.clone(), shows_solution.clone());
-    let take_solution = Edit::Source { cell: cell.id.clone(), source: exercise.solution.clone() };
     html! {
         <div class="exercise-panel">
             <div role="status">
@@ -30,20 +29,26 @@ pub fn ExercisePanel(ExerciseProps { env, cell, exercise, verdict }: &ExercisePr
                 }}
             </div>
             <div class="row">
-                <button class="primary" onclick={env.click(Action::Check(cell.id.clone()))}>{Icon::Check}{"Check"}</button>
+                if exercise.check.is_some() {
+                    <button class="primary" onclick={env.click(Action::Check(cell.id.clone()))}>{Icon::Check}{"Check"}</button>
+                }
                 if *hints < exercise.hints.len() {
                     <button onclick={move |_| next_hint.set(*next_hint + 1)}>
                         {format!("Hint {} of {}", *hints + 1, exercise.hints.len())}
                     </button>
                 }
-                <button aria-expanded={shows_solution.to_string()} onclick={move |_| toggle.set(!*toggle)}>{"Solution"}</button>
+                if exercise.solution.is_some() {
+                    <button aria-expanded={shows_solution.to_string()} onclick={move |_| toggle.set(!*toggle)}>{"Solution"}</button>
+                }
             </div>
             for hint in exercise.hints.iter().take(*hints) {
                 <div class="hint">{Icon::Advice}<Markup html={markdown::to_html(hint)} pictures={env.pictures.clone()} /></div>
             }
-            if *shows_solution {
-                <Code code={exercise.solution.clone()} language={exercise.language.language()} />
-                <div class="row"><button onclick={env.click(take_solution)}>{"Put it in the editor"}</button></div>
+            if let Some(source) = exercise.solution.clone().filter(|_| *shows_solution) {
+                <Code code={source.clone()} language={exercise.language.language()} />
+                <div class="row">
+                    <button onclick={env.click(Edit::Source { cell: cell.id.clone(), source })}>{"Put it in the editor"}</button>
+                </div>
             }
         </div>
     }

@@ -255,6 +255,13 @@ impl Component for Workspace {
         self.draw(context.props())
     }
 
+    fn rendered(&mut self, _: &Context<Self>, is_first: bool) {
+        // On a phone the window itself scrolls, and would stay where the last lesson ended.
+        if is_first && !self.is_embedded() {
+            browser::window().scroll_to_with_x_and_y(0.0, 0.0);
+        }
+    }
+
     fn destroy(&mut self, _: &Context<Self>) {
         // A course's runtime outlives the lesson.
         if self.session.running().is_some() {

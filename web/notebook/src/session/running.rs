@@ -51,9 +51,9 @@ impl Session {
             }
         }
         self.enqueue(self.notebook.cells[position].clone());
-        if let Some(exercise) = authored.as_ref().filter(|_| with_check).and_then(|authored| authored.exercises.get(id))
-        {
-            let cell = Cell { id: id.to_owned(), kind: Kind::Python, source: exercise.check.clone() };
+        let exercise = authored.as_ref().filter(|_| with_check).and_then(|authored| authored.exercises.get(id));
+        if let Some(source) = exercise.and_then(|exercise| exercise.check.clone()) {
+            let cell = Cell { id: id.to_owned(), kind: Kind::Python, source };
             self.queue.push_back(Job { cell, purpose: Purpose::Check });
         }
     }
