@@ -46,7 +46,12 @@ impl Limit {
         if bytes <= self.bytes {
             return Ok(());
         }
-        Err(Error::Limit(format!("{} passed Kindling's limit of {} MB. {}", self.subject, self.bytes / MB, self.remedy)))
+        Err(Error::Limit(format!(
+            "{} passed Kindling's limit of {} MB. {}",
+            self.subject,
+            self.bytes / MB,
+            self.remedy
+        )))
     }
 }
 

@@ -92,7 +92,11 @@ pub(crate) enum Source {
     /// For each input, how many of the preceding parts it reads, one after another.
     Parts(Vec<usize>),
     Blocks(Vec<Streams>),
-    Cache { cache: u32, rows: u64, columns: Vec<(u32, Streams)> },
+    Cache {
+        cache: u32,
+        rows: u64,
+        columns: Vec<(u32, Streams)>,
+    },
     Files(Vec<(FileRange, usize)>),
 }
 

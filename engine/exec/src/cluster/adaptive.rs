@@ -42,7 +42,11 @@ impl Coalescing {
             }
             open = (open.0.start..index + 1, open.1 + size);
         }
-        if open.1 < self.least_bytes { absorb(&mut packed, open) } else { packed.push(open) }
+        if open.1 < self.least_bytes {
+            absorb(&mut packed, open)
+        } else {
+            packed.push(open)
+        }
         packed.into_iter().map(|(range, _)| range).collect()
     }
 }

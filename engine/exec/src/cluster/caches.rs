@@ -23,13 +23,14 @@ pub(super) struct Cache {
 
 impl Cache {
     pub fn new(key: u32, tasks: impl Iterator<Item = Finished>) -> Cache {
-let (mut blocks, mut rows, mut profiles) = (Vec::new(), Vec::new(), Vec::new());
-for task in tasks {
- blocks.push(task.block); rows.push(task.rows);
- profiles.resize(task.survey.profiles.len(), Profile::default());
- profiles.iter_mut().zip(&task.survey.profiles).for_each(|(all, part)| all.merge(part));
-}
-let columns = profiles.iter().map(Profile::statistics).collect();
+        let (mut blocks, mut rows, mut profiles) = (Vec::new(), Vec::new(), Vec::new());
+        for task in tasks {
+            blocks.push(task.block);
+            rows.push(task.rows);
+            profiles.resize(task.survey.profiles.len(), Profile::default());
+            profiles.iter_mut().zip(&task.survey.profiles).for_each(|(all, part)| all.merge(part));
+        }
+        let columns = profiles.iter().map(Profile::statistics).collect();
         let bytes = blocks.iter().map(|block| block.blob.size()).sum();
         let statistics = Arc::new(Statistics { rows: rows.iter().sum(), bytes, columns });
         Cache { key, blocks, rows, statistics }

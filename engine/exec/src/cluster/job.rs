@@ -179,7 +179,7 @@ impl Job {
         }
         let finished = std::mem::take(&mut running.finished).into_values();
         if let Goal::Cache { id, key, .. } = stage.goal {
-let cache = Rc::new(Cache::new(key, finished));
+            let cache = Rc::new(Cache::new(key, finished));
             id.into_iter().for_each(|id| caches.insert(id, cache.clone()));
             self.end(index, Product::Cache(cache), Vec::new());
         } else {

@@ -106,7 +106,7 @@ impl Cluster {
         loop {
             let (executor, id) = self.scheduler.assign()?;
             let job = self.jobs.get_mut(&id.job)?;
- let ((task, blobs), needs_python) = (job.launch(id, Some(executor), &self.caches), job.needs_python(id));
+            let ((task, blobs), needs_python) = (job.launch(id, Some(executor), &self.caches), job.needs_python(id));
             match Packet::new(&task, blobs) {
                 Ok(task) => return Some(Command::Launch { executor, id, task, needs_python }),
                 Err(error) => self.finished(id, Err(error)),

@@ -77,7 +77,7 @@ impl Output {
     ) -> Result<Output> {
         let last = &stages[stages.len() - 1];
         let accumulators = log.accumulators.values().flatten().cloned().collect();
-let mut output = Output { accumulators, ..Output::default() };
+        let mut output = Output { accumulators, ..Output::default() };
         let mut blocks = Vec::new();
         for task in tasks {
             output.files.extend(task.files);
@@ -127,7 +127,8 @@ impl Log {
             running: HashMap::new(),
             tasks_done: 0,
             operators: BTreeMap::new(),
-            observations: BTreeMap::new(), accumulators: BTreeMap::new(),
+            observations: BTreeMap::new(),
+            accumulators: BTreeMap::new(),
         }
     }
 
@@ -174,16 +175,18 @@ impl Log {
         for (operator, segments) in output.observations {
             self.observations.entry((operator, id.partition)).or_default().push(Block { blob: blob()?, segments });
         }
-self.accumulators.insert((id.stage, id.partition), output.accumulators);
+        self.accumulators.insert((id.stage, id.partition), output.accumulators);
         let files = output.files.into_iter().map(|path| Ok((path, blob()?))).collect::<Result<_>>()?;
 
         let (mut rows_in, mut cache_hits) = (0, 0);
         for (part, measured) in slice.parts.iter().zip(&output.metrics) {
             let step = &program.steps[part.step];
             let metrics = self.metrics(step.id, id.stage);
-if step.topmost && !matches!(step.op, Operator::Exchange { .. } | Operator::Broadcast) {
- metrics.add(part.partition as usize, measured);
-} else { metrics.add_work(measured); }
+            if step.topmost && !matches!(step.op, Operator::Exchange { .. } | Operator::Broadcast) {
+                metrics.add(part.partition as usize, measured);
+            } else {
+                metrics.add_work(measured);
+            }
             if !matches!(&part.source, Source::Parts(inputs) if !inputs.is_empty()) {
                 rows_in += measured.rows;
             }

@@ -28,7 +28,10 @@ pub(super) struct Node {
 pub(super) enum Feed {
     /// Earlier nodes of the stage; none for a source.
     Nodes(Vec<usize>),
-    Shuffle { stage: usize, coalescible: bool },
+    Shuffle {
+        stage: usize,
+        coalescible: bool,
+    },
     Broadcast(usize),
     /// Each block of a sampling stage, as one partition.
     Held(usize),
@@ -39,13 +42,24 @@ pub(super) enum Feed {
 
 pub(super) enum Goal {
     /// The job's rows, of which only the first may be wanted.
-    Result { offset: u64, fetch: Option<u64> },
+    Result {
+        offset: u64,
+        fetch: Option<u64>,
+    },
     Shuffle(Partitioning),
     Sample(Vec<SortKey>, u32),
     /// `for_sort` if nothing but a sort reads the ranges.
-    Route { keys: Vec<SortKey>, partitions: u32, for_sort: bool },
+    Route {
+        keys: Vec<SortKey>,
+        partitions: u32,
+        for_sort: bool,
+    },
     /// `id` is `None` if it was uncached meanwhile.
-    Cache { id: Option<u64>, key: u32, checkpoint: bool },
+    Cache {
+        id: Option<u64>,
+        key: u32,
+        checkpoint: bool,
+    },
 }
 
 impl Goal {
@@ -73,7 +87,14 @@ impl Stage {
 /// Each stage comes after those that it needs, so the last gives the result.
 pub(super) fn cut(plan: &Plan, caches: &mut Caches, conf: &SqlConf) -> Result<Vec<Stage>> {
     let ids = kindling_plan::operator_ids(plan, conf);
- let mut cutter = Cutter { stages: Vec::new(), ids, seen: HashSet::new(), caches, filling: HashMap::new(), shuffles: HashMap::new() };
+    let mut cutter = Cutter {
+        stages: Vec::new(),
+        ids,
+        seen: HashSet::new(),
+        caches,
+        filling: HashMap::new(),
+        shuffles: HashMap::new(),
+    };
     let goal = match plan.op {
         Operator::Limit { offset, fetch, scope: LimitScope::Collect } => Goal::Result { offset, fetch },
         _ => Goal::Result { offset: 0, fetch: None },
@@ -94,7 +115,9 @@ struct Cutter<'a> {
 }
 
 impl Cutter<'_> {
- fn id(&self, plan: &Plan) -> u32 { self.ids.get(&plan.address()).copied().unwrap_or(u32::MAX) }
+    fn id(&self, plan: &Plan) -> u32 {
+        self.ids.get(&plan.address()).copied().unwrap_or(u32::MAX)
+    }
 
     fn stage(&mut self, plan: &Plan, goal: Goal, root: u32) -> Result<usize> {
         let mut nodes = Vec::new();
@@ -104,8 +127,8 @@ impl Cutter<'_> {
     }
 
     fn node(&mut self, plan: &Plan, demand: Option<u64>, nodes: &mut Vec<Node>) -> Result<usize> {
-let id = self.id(plan);
-let topmost = self.seen.insert(id);
+        let id = self.id(plan);
+        let topmost = self.seen.insert(id);
         let feed = match &plan.op {
             Operator::Exchange { partitioning, origin } => self.exchange(plan, id, partitioning, *origin)?,
             Operator::Broadcast => Feed::Broadcast(self.shuffle(plan, Partitioning::Single, id)?),
@@ -122,7 +145,10 @@ let topmost = self.seen.insert(id);
                 Feed::Nodes(inputs)
             }
         };
-        nodes.push(Node { step: Step { id, topmost, op: plan.op.clone(), output: plan.output.clone(), demand, unread: Vec::new() }, feed });
+        nodes.push(Node {
+            step: Step { id, topmost, op: plan.op.clone(), output: plan.output.clone(), demand, unread: Vec::new() },
+            feed,
+        });
         Ok(nodes.len() - 1)
     }
 
@@ -133,8 +159,15 @@ let topmost = self.seen.insert(id);
                 let held = self.stage(&plan.inputs[0], Goal::Sample(keys.clone(), *partitions), id)?;
                 let for_sort = origin == ExchangeOrigin::EnsureRequirements;
                 let goal = Goal::Route { keys: keys.clone(), partitions: *partitions, for_sort };
-                let step = Step { id, topmost: false, op: plan.op.clone(), output: plan.output.clone(), demand: None, unread: Vec::new() };
-let nodes = vec![Node { step, feed: Feed::Held(held) }];
+                let step = Step {
+                    id,
+                    topmost: false,
+                    op: plan.op.clone(),
+                    output: plan.output.clone(),
+                    demand: None,
+                    unread: Vec::new(),
+                };
+                let nodes = vec![Node { step, feed: Feed::Held(held) }];
                 self.stages.push(Stage { nodes, goal, root: id });
                 self.stages.len() - 1
             }

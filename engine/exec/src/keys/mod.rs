@@ -1,8 +1,10 @@
 //! Equality and order of rows, by Spark's rules: NaN equals itself and is greatest, and -0.0 equals 0.0.
 
+mod hashing;
 mod profile;
 mod runs;
 mod sort;
+mod strings;
 mod table;
 mod words;
 
@@ -58,7 +60,8 @@ fn sort_columns(keys: &[ArrayRef], orders: &[SortOrder]) -> Result<Vec<(ArrayRef
 
 /// Each row's keys as bytes that compare as the rows do, in any worker.
 pub(crate) fn comparable_rows(keys: &[ArrayRef], orders: &[SortOrder]) -> Result<Rows> {
-    let field = |(column, options): (ArrayRef, _)| (SortField::new_with_options(column.data_type().clone(), options), column);
+    let field =
+        |(column, options): (ArrayRef, _)| (SortField::new_with_options(column.data_type().clone(), options), column);
     let (fields, columns): (_, Vec<_>) = sort_columns(keys, orders)?.into_iter().map(field).unzip();
     Ok(RowConverter::new(fields)?.convert_columns(&columns)?)
 }

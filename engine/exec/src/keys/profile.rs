@@ -5,7 +5,7 @@ use kindling_plan::ColumnStatistics;
 use kindling_types::Result;
 use serde::{Deserialize, Serialize};
 
-use super::table::{hash_value, mix};
+use super::hashing::{hash_value, mix};
 use super::words::{Words, extent};
 
 /// The estimate's standard error is one over the root of this.

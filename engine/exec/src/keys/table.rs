@@ -2,11 +2,14 @@
 //!
 //! Every key becomes a fixed number of words: a long string is replaced by its own number among its column's values.
 
-use arrow::array::{Array, ArrayRef, BinaryArray};
+use arrow::array::{Array, ArrayRef};
 use arrow::buffer::{NullBuffer, ScalarBuffer};
+use itertools::Itertools;
 use kindling_types::Result;
 
-use super::words::{Words, extent, first_word};
+use super::hashing::{Slots, hash_words, same_words};
+use super::strings::Strings;
+use super::words::{Words, extent};
 
 /// The number that [`KeyTable::find`] gives a key that is not there.
 pub(crate) const MISSING: u32 = u32::MAX;
@@ -21,7 +24,6 @@ pub(crate) struct KeyTable {
     /// Words in each key.
     width: usize,
     words: Vec<i64>,
-    count: u32,
     /// The number of the null key, when keys are one word and so have no room to say that they are null.
     null: u32,
     index: Index,
@@ -44,16 +46,16 @@ impl KeyTable {
     pub fn new(null_is_key: Vec<bool>) -> KeyTable {
         let strings = null_is_key.iter().map(|_| Strings::default()).collect();
         let index = Index::Direct { least: 0, slots: Vec::new() };
-        KeyTable { null_is_key, strings, width: 1, words: Vec::new(), count: 0, null: MISSING, index, rows_seen: 0 }
+        KeyTable { null_is_key, strings, width: 1, words: Vec::new(), null: MISSING, index, rows_seen: 0 }
     }
 
     pub fn len(&self) -> usize {
-        self.count as usize
+        self.words.len() / self.width
     }
 
     pub fn bytes(&self) -> u64 {
         let (Index::Direct { slots, .. } | Index::Hashed(Slots { slots, .. })) = &self.index;
-        let strings = self.strings.iter().map(|x| x.bytes.len() + 4 * x.ends.len() + 4 * x.slots.slots.len());
+        let strings = self.strings.iter().map(Strings::size);
         (8 * self.words.len() + 4 * slots.len() + strings.sum::<usize>()) as u64
     }
 
@@ -63,56 +65,99 @@ impl KeyTable {
         self.rows_seen += keys[0].len() as u64;
         self.make_room(&words, nulls.as_ref());
         let (mut numbers, mut first_rows) = (vec![MISSING; keys[0].len()], Vec::new());
-        let KeyTable { width, words: known, count, null, index, null_is_key, .. } = self;
-        let (width, keeps_null) = (*width, *width == 1 && null_is_key[0]);
-        for (row, number) in numbers.iter_mut().enumerate() {
-            let key = &words[row * width..][..width];
-            let slot = match index {
-                _ if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) => {
-                    if !keeps_null {
-                        continue;
-                    }
-                    &mut *null
-                }
-                Index::Direct { least, slots } => &mut slots[key[0].wrapping_sub(*least) as usize],
-                Index::Hashed(slots) => {
-                    let place = slots.probe(hash_words(key), |held| same_words(&known[held * width..], key));
-                    &mut slots.slots[place]
-                }
-            };
-            if *slot == MISSING {
-                *slot = *count;
-                *count += 1;
-                known.extend(key.iter().copied());
+        let all = std::iter::once((0, numbers.len())).filter(|_| nulls.is_none());
+        let mut null_row = nulls
+            .as_ref()
+            .filter(|_| self.width == 1 && self.null_is_key[0] && self.null == MISSING)
+            .and_then(|nulls| nulls.iter().position(|valid| !valid));
+        // The empty run at the end gives a null after the last key its turn.
+        for (start, end) in
+            all.chain(nulls.iter().flat_map(NullBuffer::valid_slices)).chain([(keys[0].len(), keys[0].len())])
+        {
+            if let Some(row) = null_row.take_if(|row| *row < start) {
+                self.null = self.len() as u32;
+                self.words.push(0);
                 first_rows.push(row as u32);
             }
-            *number = *slot;
+            let (words, numbers) = (&words[start * self.width..end * self.width], &mut numbers[start..end]);
+            match self.width {
+                1 => self.insert_run::<1>(words, numbers, start, &mut first_rows),
+                2 => self.insert_run::<2>(words, numbers, start, &mut first_rows),
+                3 => self.insert_run::<3>(words, numbers, start, &mut first_rows),
+                _ => self.insert_run::<0>(words, numbers, start, &mut first_rows),
+            }
         }
+        self.number_nulls(&mut numbers, nulls);
         Ok((numbers, first_rows))
+    }
+
+    /// `WIDTH` is the table's, so that loops over a key unroll; or else zero.
+    fn insert_run<const WIDTH: usize>(
+        &mut self,
+        words: &[i64],
+        numbers: &mut [u32],
+        start: usize,
+        first_rows: &mut Vec<u32>,
+    ) {
+        let (width, known) = (if WIDTH == 0 { self.width } else { WIDTH }, &mut self.words);
+        let mut fill = |slot: &mut u32, known: &mut Vec<i64>, key: &[i64], row: usize| {
+            *slot = (known.len() / width) as u32;
+            key.iter().for_each(|word| known.push(*word));
+            first_rows.push((start + row) as u32);
+        };
+        let rows = numbers.iter_mut().zip(words.chunks_exact(width)).enumerate();
+        match &mut self.index {
+            Index::Direct { least, slots } => {
+                let (least, slots) = (*least, slots.as_mut_slice());
+                for (row, (number, key)) in rows {
+                    let slot = &mut slots[key[0].wrapping_sub(least) as usize];
+                    if *slot == MISSING {
+                        fill(slot, known, key, row);
+                    }
+                    *number = *slot;
+                }
+            }
+            Index::Hashed(slots) => {
+                for (row, (number, key)) in rows {
+                    let place = slots.probe(hash_words(key), |held| same_words(&known[held * width..][..width], key));
+                    let slot = &mut slots.slots[place];
+                    if *slot == MISSING {
+                        fill(slot, known, key, row);
+                    }
+                    *number = *slot;
+                }
+            }
+        }
     }
 
     /// Gives each row's number, or [`MISSING`].
     pub fn find(&mut self, keys: &[ArrayRef]) -> Result<Vec<u32>> {
         let Encoded { words, nulls } = self.encode(keys, false)?;
-        let (width, known) = (self.width, &self.words);
-        let mut numbers: Vec<u32> = match &self.index {
-            _ if self.count == 0 => vec![MISSING; keys[0].len()],
-            Index::Direct { least, slots } => {
+        let mut numbers: Vec<u32> = match (&self.index, self.width) {
+            _ if self.words.is_empty() => vec![MISSING; keys[0].len()],
+            (Index::Direct { least, slots }, _) => {
+                let (least, slots) = (*least, slots.as_slice());
                 let slot = |offset: u64| if offset < slots.len() as u64 { slots[offset as usize] } else { MISSING };
-                words.iter().map(|word| slot(word.wrapping_sub(*least) as u64)).collect()
+                words.iter().map(|word| slot(word.wrapping_sub(least) as u64)).collect()
             }
-            Index::Hashed(slots) if width == 1 => {
-                words.iter().map(|&word| slots.slots[slots.probe(mix(0, word as u64), |held| known[held] == word)]).collect()
-            }
-            Index::Hashed(slots) => {
-                let place = |key| slots.probe(hash_words(key), |held| same_words(&known[held * width..], key));
-                words.chunks_exact(width).map(|key| slots.slots[place(key)]).collect()
-            }
+            (Index::Hashed(slots), 1) => self.find_hashed::<1>(slots, &words),
+            (Index::Hashed(slots), 2) => self.find_hashed::<2>(slots, &words),
+            (Index::Hashed(slots), _) => self.find_hashed::<0>(slots, &words),
         };
+        self.number_nulls(&mut numbers, nulls);
+        Ok(numbers)
+    }
+
+    fn find_hashed<const WIDTH: usize>(&self, slots: &Slots, words: &[i64]) -> Vec<u32> {
+        let (width, known) = (if WIDTH == 0 { self.width } else { WIDTH }, self.words.as_slice());
+        let place = |key| slots.probe(hash_words(key), |held| same_words(&known[held * width..][..width], key));
+        words.chunks_exact(width).map(|key| slots.slots[place(key)]).collect()
+    }
+
+    fn number_nulls(&self, numbers: &mut [u32], nulls: Option<NullBuffer>) {
         if let Some(nulls) = nulls {
             (!nulls.inner()).set_indices().for_each(|row| numbers[row] = self.null);
         }
-        Ok(numbers)
     }
 
     fn encode(&mut self, keys: &[ArrayRef], inserting: bool) -> Result<Encoded> {
@@ -132,8 +177,15 @@ impl KeyTable {
         if let [words] = columns.as_slice() {
             return Ok(Encoded { words: words.clone(), nulls: nulls_of(&keys[0]) });
         }
-        let flag_words = if self.null_is_key.contains(&true) { keys.len().div_ceil(64) } else { 0 };
-        let width = columns.len() + flag_words;
+        // Keys get words of null flags only once there has been a null.
+        let has_null_key =
+            keys.iter().zip(&self.null_is_key).any(|(key, is_key)| *is_key && key.logical_null_count() > 0);
+        let width = self.width.max(columns.len() + if has_null_key { keys.len().div_ceil(64) } else { 0 });
+        if width > self.width {
+            let padded = self.words.chunks(self.width).flat_map(|key| key.iter().copied().pad_using(width, |_| 0));
+            (self.words, self.width, self.index) = (padded.collect(), width, Index::Hashed(Slots::default()));
+            self.make_room(&[], None);
+        }
         let (mut words, mut keyless) = (vec![0; rows * width], None);
         for (place, (column, owner)) in columns.iter().zip(owners).enumerate() {
             words.chunks_exact_mut(width).zip(column).for_each(|(key, word)| key[place] = *word);
@@ -147,7 +199,6 @@ impl KeyTable {
                 words[row * width + columns.len() + owner / 64] |= 1 << (owner % 64);
             }
         }
-        self.width = width;
         Ok(Encoded { words: words.into(), nulls: keyless })
     }
 
@@ -181,114 +232,4 @@ impl KeyTable {
             self.index = Index::Hashed(Slots::new(needed, known().map(|(number, key)| (number, hash_words(key)))));
         }
     }
-}
-
-/// An open-addressed table of numbers, at most half full.
-#[derive(Default)]
-struct Slots {
-    slots: Vec<u32>,
-    shift: u32,
-}
-
-impl Slots {
-    fn new(room: usize, entries: impl Iterator<Item = (u32, u64)>) -> Slots {
-        let size = (3 * room).max(64).next_power_of_two();
-        let mut table = Slots { slots: vec![MISSING; size], shift: 64 - size.trailing_zeros() };
-        for (number, hash) in entries {
-            let place = table.probe(hash, |_| false);
-            table.slots[place] = number;
-        }
-        table
-    }
-
-    fn fits(&self, count: usize) -> bool {
-        2 * count < self.slots.len()
-    }
-
-    /// The place of the number that `matches`, or else the empty place where it belongs.
-    #[inline(always)]
-    fn probe(&self, hash: u64, matches: impl Fn(usize) -> bool) -> usize {
-        let mut place = (hash >> self.shift) as usize;
-        while self.slots[place] != MISSING && !matches(self.slots[place] as usize) {
-            place = (place + 1) & (self.slots.len() - 1);
-        }
-        place
-    }
-}
-
-/// The long values of one column.
-#[derive(Default)]
-struct Strings {
-    bytes: Vec<u8>,
-    ends: Vec<u32>,
-    slots: Slots,
-}
-
-impl Strings {
-    fn get(&self, number: usize) -> &[u8] {
-        let start = if number == 0 { 0 } else { self.ends[number - 1] };
-        &self.bytes[start as usize..self.ends[number] as usize]
-    }
-
-    /// A value of under eight bytes is its own word, with its length; a longer one gets a negative word.
-    fn words(&mut self, values: &BinaryArray, inserting: bool) -> ScalarBuffer<i64> {
-        let data = values.value_data();
-        let word = |bounds: &[i32]| {
-            let value = &data[bounds[0] as usize..bounds[1] as usize];
-            if value.len() < 8 {
-                (first_word(value) << 3 | value.len() as u64) as i64
-            } else {
-                -1 - i64::from(self.number(value, inserting))
-            }
-        };
-        values.value_offsets().windows(2).map(word).collect::<Vec<_>>().into()
-    }
-
-    fn number(&mut self, value: &[u8], inserting: bool) -> u32 {
-        let count = self.ends.len();
-        if !self.slots.fits(count + 1) {
-            self.slots = Slots::new(2 * count, (0..count).map(|held| (held as u32, hash_bytes(self.get(held)))));
-        }
-        let place = self.slots.probe(hash_bytes(value), |held| same_bytes(self.get(held), value));
-        if inserting && self.slots.slots[place] == MISSING {
-            self.slots.slots[place] = count as u32;
-            self.bytes.extend_from_slice(value);
-            self.ends.push(self.bytes.len() as u32);
-        }
-        self.slots.slots[place]
-    }
-}
-
-#[inline(always)]
-pub(super) fn mix(hash: u64, word: u64) -> u64 {
-    let mixed = (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93)
-}
-
-#[inline(always)]
-fn hash_words(key: &[i64]) -> u64 {
-    key.iter().fold(0, |hash, word| mix(hash, *word as u64))
-}
-
-#[inline(always)]
-fn same_words(held: &[i64], key: &[i64]) -> bool {
-    held.iter().zip(key).all(|(a, b)| a == b)
-}
-
-/// Eight or more bytes as words; the last may overlap the one before. WebAssembly's `memcmp` goes byte by byte.
-#[inline(always)]
-fn long_words(value: &[u8]) -> impl Iterator<Item = u64> {
-    value[..value.len() - 1].as_chunks().0.iter().chain(value.last_chunk()).map(|chunk| u64::from_le_bytes(*chunk))
-}
-
-pub(super) fn hash_value(value: &[u8]) -> u64 {
-    if value.len() < 8 { mix(value.len() as u64 + 1, first_word(value) << 3) } else { hash_bytes(value) }
-}
-
-fn hash_bytes(value: &[u8]) -> u64 {
-    long_words(value).fold(value.len() as u64, mix)
-}
-
-fn same_bytes(held: &[u8], value: &[u8]) -> bool {
-    held.len() == value.len() && long_words(held).zip(long_words(value)).all(|(a, b)| a == b)
 }

@@ -42,7 +42,12 @@ pub(super) fn aggregate(
     Ok(flat_mapped(results, |all| Ok(sliced(all))))
 }
 
-pub(super) fn observe(aggregates: &[(Attribute, Expr)], step: &Step, input: Input, context: &Context) -> Result<Batches> {
+pub(super) fn observe(
+    aggregates: &[(Attribute, Expr)],
+    step: &Step,
+    input: Input,
+    context: &Context,
+) -> Result<Batches> {
     if !step.topmost {
         // The same observation, met again in another branch of the plan.
         return Ok(input.batches);
@@ -127,7 +132,9 @@ impl Aggregator {
             };
             let arguments = match filter {
                 _ if mode == AggregateMode::Final => Arguments::State(keys.len() + index),
-                Some(filter) => Arguments::Filtered(context.evaluator(filter, input)?, context.evaluators(args, input)?),
+                Some(filter) => {
+                    Arguments::Filtered(context.evaluator(filter, input)?, context.evaluators(args, input)?)
+                }
                 None => Arguments::Shared(args.iter().map(&mut share).collect()),
             };
             let is_distinct = matches!(&expr.op, Op::Aggregate(call) if call.distinct);
@@ -208,10 +215,13 @@ impl Aggregate {
                 (args.evaluate(&keep_rows(batch, passed.as_boolean())?)?, passed_numbers.as_slice())
             }
         };
-        let Some(seen) = &mut self.distinct else { return self.accumulator.update(&args, Groups { numbers, ..groups }) };
+        let Some(seen) = &mut self.distinct else {
+            return self.accumulator.update(&args, Groups { numbers, ..groups });
+        };
         let group_column: ArrayRef = Arc::new(UInt32Array::from(numbers.to_vec()));
         let (_, first_rows) = seen.insert(&[&[group_column], args.as_slice()].concat())?;
         let numbers = &numbers_at(numbers, &mut first_rows.iter().copied());
-        self.accumulator.update(&take_arrays(&args, &UInt32Array::from(first_rows), None)?, Groups { numbers, ..groups })
+        self.accumulator
+            .update(&take_arrays(&args, &UInt32Array::from(first_rows), None)?, Groups { numbers, ..groups })
     }
 }

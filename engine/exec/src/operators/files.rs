@@ -31,9 +31,11 @@ pub(crate) fn scan(step: &Step, splits: &[(FileRange, usize)], blobs: &[Blob], c
 
 pub(super) fn write(write: &Write, input: Input, context: &Context) -> Result<Batches> {
     let field = |position: &usize| input.columns[*position].to_field();
-    let data: Vec<_> = (0..input.columns.len()).filter(|position| !write.partition_columns.contains(position)).collect();
+    let data: Vec<_> =
+        (0..input.columns.len()).filter(|position| !write.partition_columns.contains(position)).collect();
     let most_rows = write.options.get("maxrecordsperfile").map(String::as_str);
-    let most_rows = most_rows.or(context.conf.get("spark.sql.files.maxRecordsPerFile")).and_then(|x| x.trim().parse().ok());
+    let most_rows =
+        most_rows.or(context.conf.get("spark.sql.files.maxRecordsPerFile")).and_then(|x| x.trim().parse().ok());
     let mut files = Files {
         write: write.clone(),
         fields: data.iter().map(field).collect(),

@@ -68,7 +68,9 @@ pub(crate) fn build(step: &Step, mut inputs: Vec<Input>, context: &Context) -> R
         Operator::Sample { lower, upper, with_replacement: false, seed } => {
             Ok(sample::bernoulli(input.batches, *lower..*upper, *seed, context))
         }
-        Operator::Sample { lower, upper, seed, .. } => Ok(sample::poisson(input.batches, upper - lower, *seed, context)),
+        Operator::Sample { lower, upper, seed, .. } => {
+            Ok(sample::poisson(input.batches, upper - lower, *seed, context))
+        }
         Operator::Union => Ok(rows::relabel(input.batches, step)),
         Operator::Coalesce(_) => Ok(input.batches),
         Operator::Join(join) => join::join(join, step, inputs.pop().ok_or_else(unplanned)?, input, context),

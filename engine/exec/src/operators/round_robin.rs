@@ -16,7 +16,9 @@ use crate::{Batches, Context, Input};
 
 /// Rows with nested or calendar-interval columns keep their order: we do not have those types' binary forms.
 pub(super) fn shuffled(input: Input, context: &Context) -> Result<Batches> {
-    let known = |data_type: DataType| !data_type.is_nested() && data_type != kindling_types::DataType::CalendarInterval.to_arrow();
+    let known = |data_type: DataType| {
+        !data_type.is_nested() && data_type != kindling_types::DataType::CalendarInterval.to_arrow()
+    };
     if !context.conf.flag("spark.sql.execution.sortBeforeRepartition", true)
         || !input.columns.iter().all(|column| known(column.data_type.to_arrow()))
     {

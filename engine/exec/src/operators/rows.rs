@@ -99,7 +99,8 @@ pub(super) fn expand(projections: &[Vec<Expr>], step: &Step, input: Input, conte
         let batch = batch?;
         let projected = projections.iter().map(|exprs| exprs.evaluate(&batch)).collect::<Result<Vec<_>>>()?;
         let order: Vec<_> = (0..batch.num_rows()).flat_map(|row| (0..projected.len()).map(move |x| (x, row))).collect();
-        let column = |index: usize| interleave(&projected.iter().map(|x| x[index].as_ref()).collect::<Vec<_>>(), &order);
+        let column =
+            |index: usize| interleave(&projected.iter().map(|x| x[index].as_ref()).collect::<Vec<_>>(), &order);
         new_batch(&schema, (0..schema.fields().len()).map(column).collect::<Result<_, _>>()?, order.len())
     })))
 }

@@ -25,7 +25,7 @@ pub(super) fn bernoulli(batches: Batches, cell: Range<f64>, seed: i64, context: 
 /// Repeats each row `mean` times on average.
 pub(super) fn poisson(batches: Batches, mean: f64, seed: i64, context: &Context) -> Batches {
     let mut seeds = JavaRandom::new(seed);
-let mut random = Well::new((0..=context.partition).fold(0, |_, _| seeds.next_long()));
+    let mut random = Well::new((0..=context.partition).fold(0, |_, _| seeds.next_long()));
     let (draws, context) = ((mean / SMALL_MEAN).floor() + 1.0, context.clone());
     flat_mapped(batches, move |batch| {
         let mut counts = vec![0; batch.num_rows()];

@@ -43,18 +43,22 @@ pub(crate) fn drain(sink: &Sink, input: Input, context: &Context) -> Result<(Blo
         Sink::Shuffle(_) => vec![hold(input.batches, &limits::TASK_MEMORY, context)?],
         Sink::Sample(keys, size) => {
             let batches = hold(input.batches, &limits::TASK_MEMORY, context)?;
-survey.samples = sample(&batches, &Sorter::new(keys, &input.columns, context)?, *size, context)?;
+            survey.samples = sample(&batches, &Sorter::new(keys, &input.columns, context)?, *size, context)?;
             vec![batches]
         }
         Sink::Route(keys, bounds) => ranged(keys, bounds, input, context)?,
         Sink::Cache(cache) => {
             let batches = hold(input.batches, &limits::TASK_MEMORY, context)?;
-survey.profiles = vec![Profile::default(); input.columns.len()];
-for batch in &batches {
- context.check_interrupt()?;
- survey.profiles.iter_mut().zip(batch.columns()).try_for_each(|(profile, column)| profile.add(column))?;
-}
-return Ok((super::sources::store(*cache, batches, input.columns.len(), context)?, survey));
+            survey.profiles = vec![Profile::default(); input.columns.len()];
+            for batch in &batches {
+                context.check_interrupt()?;
+                survey
+                    .profiles
+                    .iter_mut()
+                    .zip(batch.columns())
+                    .try_for_each(|(profile, column)| profile.add(column))?;
+            }
+            return Ok((super::sources::store(*cache, batches, input.columns.len(), context)?, survey));
         }
     };
     Ok((Block::write(lists)?, survey))

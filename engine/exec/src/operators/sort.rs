@@ -19,7 +19,11 @@ pub(super) struct Sorter {
 impl Sorter {
     pub fn new(keys: &[SortKey], input: &[Attribute], context: &Context) -> Result<Sorter> {
         let orders = keys.iter().map(|key| key.order).collect();
-        Ok(Sorter { keys: context.evaluators(keys.iter().map(|key| &key.expr), input)?, orders, context: context.clone() })
+        Ok(Sorter {
+            keys: context.evaluators(keys.iter().map(|key| &key.expr), input)?,
+            orders,
+            context: context.clone(),
+        })
     }
 
     pub fn keys(&self, batch: &RecordBatch) -> Result<Vec<ArrayRef>> {

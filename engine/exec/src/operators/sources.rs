@@ -36,7 +36,8 @@ pub(super) fn rows_without_columns(rows: u64) -> Batches {
 }
 
 pub(crate) fn blocks(blocks: &[Streams], blobs: &[Blob]) -> Batches {
-    let readers: Vec<_> = blocks.iter().map(|block| block::read(blobs[block.blob].clone(), block.ranges.clone())).collect();
+    let readers: Vec<_> =
+        blocks.iter().map(|block| block::read(blobs[block.blob].clone(), block.ranges.clone())).collect();
     regrouped(Box::new(readers.into_iter().flatten()))
 }
 

@@ -21,7 +21,8 @@ pub(super) fn window(exprs: &[Expr], step: &Step, input: Input, context: &Contex
         Ok((window.args[0].clone(), context.evaluators(&window.args[0].args, &input.columns)?, frames))
     };
     let functions = exprs.iter().map(function).collect::<Result<Vec<_>>>()?;
-    let (chunks, schema, context) = (whole_runs(input, partition_keys, context)?, schema_of(&step.output), context.clone());
+    let (chunks, schema, context) =
+        (whole_runs(input, partition_keys, context)?, schema_of(&step.output), context.clone());
     let extended = chunks.map(move |runs| {
         let runs = runs?;
         let layout = layout(&runs.batch, runs.bounds.clone(), &sort_keys)?;
@@ -123,7 +124,8 @@ impl Edge {
             }
             Edge::Distance(both, order) => {
                 let both: Vec<ArrayRef> = both.evaluate(batch)?;
-                let comparator = Comparable::new(&both[..1], &[*order])?.against(&Comparable::new(&both[1..], &[*order])?)?;
+                let comparator =
+                    Comparable::new(&both[..1], &[*order])?.against(&Comparable::new(&both[1..], &[*order])?)?;
                 for run in runs {
                     let mut edge = run.start;
                     for row in run.clone() {

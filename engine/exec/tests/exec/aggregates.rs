@@ -2,8 +2,8 @@
 
 use kindling_functions::order::compare;
 use kindling_types::{DataType, Value};
-use rand::rngs::StdRng;
 use rand::SeedableRng;
+use rand::rngs::StdRng;
 
 use crate::plans::*;
 
@@ -37,7 +37,8 @@ fn many_groups_survive_the_table_growing() {
         for as_text in [false, true] {
             let rows = range(60_000, 1);
             let key = call("*", [call("%", [column(&rows, 0), long(20_000)]), long(factor)]);
-            let key = if as_text { kindling_functions::coerce(key, &DataType::String, &conf(&[])).unwrap() } else { key };
+            let key =
+                if as_text { kindling_functions::coerce(key, &DataType::String, &conf(&[])).unwrap() } else { key };
             let counts = run(&grouped(rows, vec![key], vec![call("count", [long(1)])], 3));
             assert_eq!(counts.len(), 20_000);
             assert!(counts.iter().all(|row| row[1] == Value::Int(3)));

@@ -1,7 +1,7 @@
 //! Every kind of join by every strategy, against two nested loops.
 
-use kindling_functions::order::compare;
 use kindling_functions::Attribute;
+use kindling_functions::order::compare;
 use kindling_plan::{Join, JoinKey, JoinKind, JoinStrategy, Operator, Partitioning, Plan, Side};
 use kindling_types::{DataType, Value};
 use rand::rngs::StdRng;
@@ -20,17 +20,28 @@ fn planned(mut join: Box<Join>, strategy: JoinStrategy, left: Plan, right: Plan)
     output.extend((join.kind == JoinKind::Existence).then(|| Attribute::fresh("exists", DataType::Boolean, false)));
     let keys = join.keys.iter().map(|key| (key.left.clone(), key.right.clone())).unzip::<_, _, Vec<_>, Vec<_>>();
     let prepare = |plan: Plan, side, keys: Vec<_>| match strategy {
-        JoinStrategy::BroadcastHash(build) | JoinStrategy::BroadcastNestedLoop(build) if build == side => plan.then(Operator::Broadcast),
+        JoinStrategy::BroadcastHash(build) | JoinStrategy::BroadcastNestedLoop(build) if build == side => {
+            plan.then(Operator::Broadcast)
+        }
         JoinStrategy::ShuffledHash(_) => exchange(plan, Partitioning::Hash(keys, 2)),
         JoinStrategy::SortMerge => sorted(exchange(plan, Partitioning::Single), ascending(keys)),
         _ => plan,
     };
     join.strategy = Some(strategy);
-    Plan::new(Operator::Join(join), vec![prepare(left, Side::Left, keys.0), prepare(right, Side::Right, keys.1)], output)
+    Plan::new(
+        Operator::Join(join),
+        vec![prepare(left, Side::Left, keys.0), prepare(right, Side::Right, keys.1)],
+        output,
+    )
 }
 
 /// Pairs of row numbers, or an existence join's mark in place of the right one. `None` if a single match was wanted.
-fn expected(kind: JoinKind, left: &Rows, right: &Rows, matches: impl Fn(&[Value], &[Value]) -> bool) -> Option<Vec<[Value; 2]>> {
+fn expected(
+    kind: JoinKind,
+    left: &Rows,
+    right: &Rows,
+    matches: impl Fn(&[Value], &[Value]) -> bool,
+) -> Option<Vec<[Value; 2]>> {
     let number = |row: &Vec<Value>| row[row.len() - 1].clone();
     let mut pairs = Vec::new();
     for row in left {
@@ -63,7 +74,8 @@ fn joins_agree_with_nested_loops() {
         let random = &mut StdRng::seed_from_u64(seed);
         // The large ones have more pairs than fit in a batch.
         let (types, most) = if seed % 16 == 0 { (vec![DataType::Boolean], 330) } else { (some_types(random), 14) };
-        let [(left, left_rows), (right, right_rows)] = [(); 2].map(|()| numbered_rows(&types, random.random_range(0..most), random));
+        let [(left, left_rows), (right, right_rows)] =
+            [(); 2].map(|()| numbered_rows(&types, random.random_range(0..most), random));
         let (kind, side) = (*KINDS.choose(random).unwrap(), *[Side::Left, Side::Right].choose(random).unwrap());
         let strategies = [
             JoinStrategy::BroadcastHash(side),
@@ -72,7 +84,8 @@ fn joins_agree_with_nested_loops() {
             if kind == JoinKind::Inner { JoinStrategy::Cartesian } else { JoinStrategy::BroadcastNestedLoop(side) },
         ];
         let choice = random.random_range(0..strategies.len());
-        let null_safe: Vec<bool> = types.iter().take(if choice == 3 { 0 } else { usize::MAX }).map(|_| random.random()).collect();
+        let null_safe: Vec<bool> =
+            types.iter().take(if choice == 3 { 0 } else { usize::MAX }).map(|_| random.random()).collect();
         let (last, conditional) = (types.len(), random.random());
         let condition = call("<", [column(&left, last), column(&right, last)]);
         let mut join = Join::new(kind, Some(condition).filter(|_| conditional));
@@ -80,12 +93,16 @@ fn joins_agree_with_nested_loops() {
         join.keys = null_safe.iter().enumerate().map(key).collect();
 
         let matches = |a: &[Value], b: &[Value]| {
-            null_safe.iter().enumerate().all(|(key, safe)| compare(&a[key], &b[key]).is_eq() && (*safe || !a[key].is_null()))
+            null_safe
+                .iter()
+                .enumerate()
+                .all(|(key, safe)| compare(&a[key], &b[key]).is_eq() && (*safe || !a[key].is_null()))
                 && (!conditional || compare(&a[last], &b[last]).is_lt())
         };
         let joined = planned(join, strategies[choice], left, right);
         let numbers = [column(&joined, last), column(&joined, joined.output.len() - 1)];
-        let actual = try_run(&project(joined, numbers)).map_err(|error| assert_eq!(error.condition(), Some("SCALAR_SUBQUERY_TOO_MANY_ROWS")));
+        let actual = try_run(&project(joined, numbers))
+            .map_err(|error| assert_eq!(error.condition(), Some("SCALAR_SUBQUERY_TOO_MANY_ROWS")));
         let actual = actual.ok().map(|rows| rows.into_iter().map(|row| row.try_into().unwrap()).collect());
         let expected = expected(kind, &left_rows, &right_rows, matches);
         assert_eq!(actual.map(in_order), expected.map(in_order), "seed {seed}: {kind:?} by {:?}", strategies[choice]);
@@ -95,7 +112,8 @@ fn joins_agree_with_nested_loops() {
 #[test]
 fn not_in_treats_null_as_a_possible_match() {
     let not_in = |right: &[Option<i64>]| {
-        let table = |values: &[Option<i64>]| local(&[DataType::Long], &values.iter().map(|x| vec![(*x).into()]).collect());
+        let table =
+            |values: &[Option<i64>]| local(&[DataType::Long], &values.iter().map(|x| vec![(*x).into()]).collect());
         let (left, right) = (table(&[Some(1), Some(2), None]), table(right));
         let mut join = Join::new(JoinKind::NullAwareAnti, None);
         join.keys.push(JoinKey { left: column(&left, 0), right: column(&right, 0), null_safe: false });

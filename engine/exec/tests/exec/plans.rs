@@ -7,9 +7,9 @@ use kindling_exec::{Cluster, Host, Outcome};
 use kindling_functions::{Attribute, Expr, SortKey, SortOrder};
 use kindling_plan::{AggregateMode, Cached, ExchangeOrigin, LocalRows, Operator, Partitioning, Plan};
 use kindling_types::{DataType, Result, SqlConf, Value, arrow_schema};
+use rand::Rng;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
-use rand::Rng;
 
 pub type Rows = Vec<Vec<Value>>;
 
@@ -87,7 +87,8 @@ pub fn grouped(plan: Plan, keys: Vec<Expr>, aggregates: Vec<Expr>, partitions: u
     let output: Vec<_> = keys.iter().chain(&aggregates).map(|expr| Attribute::of("c", expr)).collect();
     let key_columns: Vec<_> = output[..keys.len()].iter().map(Attribute::to_expr).collect();
     let partial = Operator::Aggregate { keys, aggregates: aggregates.clone(), mode: AggregateMode::Partial };
-    let partitioning = if partitions == 1 { Partitioning::Single } else { Partitioning::Hash(key_columns.clone(), partitions) };
+    let partitioning =
+        if partitions == 1 { Partitioning::Single } else { Partitioning::Hash(key_columns.clone(), partitions) };
     let shuffled = exchange(Plan::new(partial, vec![plan], output), partitioning);
     shuffled.then(Operator::Aggregate { keys: key_columns, aggregates, mode: AggregateMode::Final })
 }
@@ -101,7 +102,15 @@ pub fn cached(plan: &Plan, id: u64) -> Plan {
 /// One type for each way that keys are encoded.
 pub fn key_types() -> Vec<DataType> {
     let list = DataType::array(DataType::Double, true);
-    vec![DataType::Long, DataType::Int, DataType::Double, DataType::String, DataType::Decimal(38, 0), DataType::Boolean, list]
+    vec![
+        DataType::Long,
+        DataType::Int,
+        DataType::Double,
+        DataType::String,
+        DataType::Decimal(38, 0),
+        DataType::Boolean,
+        list,
+    ]
 }
 
 /// Few values, so that many are equal, and the awkward ones among them.
@@ -112,13 +121,17 @@ pub fn awkward(data_type: &DataType, random: &mut StdRng) -> Value {
     match data_type {
         DataType::Long => Value::Int(*[0, 1, 2, -1, 5000, i64::MIN, i64::MAX].choose(random).unwrap()),
         DataType::Int => Value::Int(random.random_range(-3..4)),
-        DataType::Double => Value::Float(*[0.0, -0.0, 1.5, -2.5, f64::NAN, -f64::NAN, f64::INFINITY].choose(random).unwrap()),
+        DataType::Double => {
+            Value::Float(*[0.0, -0.0, 1.5, -2.5, f64::NAN, -f64::NAN, f64::INFINITY].choose(random).unwrap())
+        }
         DataType::String => {
             let texts = ["", "\0", "a", "a\0", "seven77", "eight888", "eight889", "eight888 and more", "서울특별시"];
             (*texts.choose(random).unwrap()).into()
         }
         DataType::Decimal(..) => Value::Decimal(*[0, 1, -1, 1 << 64, -1 << 64, 1 << 63].choose(random).unwrap()),
-        DataType::Array(element, _) => Value::List((0..random.random_range(0..3)).map(|_| awkward(element, random)).collect()),
+        DataType::Array(element, _) => {
+            Value::List((0..random.random_range(0..3)).map(|_| awkward(element, random)).collect())
+        }
         _ => Value::Boolean(random.random()),
     }
 }

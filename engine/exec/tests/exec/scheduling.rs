@@ -65,7 +65,10 @@ fn any_order_of_events_gives_the_right_answer_or_the_injected_fault() {
             while let Some(command) = cluster.next_command() {
                 match command {
                     Command::Launch { executor, id, task, .. } => {
-                        assert!(executor < executors && running.iter().all(|(busy, ..)| *busy != executor), "seed {seed}");
+                        assert!(
+                            executor < executors && running.iter().all(|(busy, ..)| *busy != executor),
+                            "seed {seed}"
+                        );
                         running.push((executor, id, task));
                     }
                     Command::Interrupt { executor, id } => {
@@ -91,7 +94,8 @@ fn any_order_of_events_gives_the_right_answer_or_the_injected_fault() {
                 let mut unheeded = Harm::default();
                 let harm = open.iter_mut().find(|(job, ..)| *job == id.job).map_or(&mut unheeded, |job| &mut job.2);
                 let inputs: Vec<_> = task.blobs.iter().map(|blob| blob.read(0..blob.size()).unwrap()).collect();
-                let output = outputs.entry((task.header.clone(), inputs)).or_insert_with(|| run_task(&task, &host()).unwrap());
+                let output =
+                    outputs.entry((task.header.clone(), inputs)).or_insert_with(|| run_task(&task, &host()).unwrap());
                 match random.random_range(0..100) {
                     0 => {
                         harm.failed = true;

@@ -26,7 +26,8 @@ fn sorts_are_stable_and_follow_sparks_order() {
         let types = some_types(random);
         let (plan, mut rows) = numbered_rows(&types, if seed % 10 == 0 { 5000 } else { 40 }, random);
         let order = |random: &mut StdRng| SortOrder { descending: random.random(), nulls_first: random.random() };
-        let keys: Vec<_> = (0..types.len()).map(|index| SortKey { expr: column(&plan, index), order: order(random) }).collect();
+        let keys: Vec<_> =
+            (0..types.len()).map(|index| SortKey { expr: column(&plan, index), order: order(random) }).collect();
         rows.sort_by(|a, b| compare_rows(a, b, &keys));
         let numbers = |rows: &[Vec<Value>]| rows.iter().map(|row| row[types.len()].clone()).collect::<Vec<_>>();
 

@@ -36,7 +36,11 @@ fn small_partitions_are_merged_unless_the_user_chose_their_number() {
     let tasks = |rows, origin, settings| {
         let rows = range(rows, 2);
         let partitioning = Partitioning::Hash(vec![column(&rows, 0)], 8);
-        task_counts(&run_on(&mut Cluster::new(), &rows.then(Operator::Exchange { partitioning, origin }), conf(settings)))
+        task_counts(&run_on(
+            &mut Cluster::new(),
+            &rows.then(Operator::Exchange { partitioning, origin }),
+            conf(settings),
+        ))
     };
     assert_eq!(tasks(1000, ExchangeOrigin::RepartitionByColumn, &[]), [2, 1]);
     assert_eq!(tasks(1000, ExchangeOrigin::RepartitionByNumber, &[]), [2, 8]);
@@ -68,7 +72,10 @@ fn a_cache_is_filled_once_and_measured() {
     assert_eq!(task_counts(&run_on(&mut cluster, &plan, conf(&[]))), [2, 2]);
     assert_eq!(task_counts(&run_on(&mut cluster, &plan, conf(&[]))), [2]);
     let statistics = cluster.statistics(9).unwrap();
-    assert_eq!((statistics.rows, statistics.columns[0].distinct, statistics.columns[0].range), (5000, Some(7), Some((0, 6))));
+    assert_eq!(
+        (statistics.rows, statistics.columns[0].distinct, statistics.columns[0].range),
+        (5000, Some(7), Some((0, 6)))
+    );
     cluster.uncache(9);
     assert_eq!(task_counts(&run_on(&mut cluster, &plan, conf(&[]))), [2, 2]);
 }

@@ -14,7 +14,12 @@ pub(super) enum Matcher {
     Every(u32),
     Hash(Box<Buckets>),
     /// Both sides are sorted, so one cursor moves forward through the build rows.
-    Merge { keys: Comparable, null_safe: Vec<bool>, rows: u32, cursor: u32 },
+    Merge {
+        keys: Comparable,
+        null_safe: Vec<bool>,
+        rows: u32,
+        cursor: u32,
+    },
 }
 
 pub(super) struct Buckets {
@@ -71,7 +76,8 @@ impl Matcher {
             Matcher::Merge { keys: build, null_safe, rows, cursor } => {
                 let comparator = build.against(&ascending(keys)?)?;
                 let strict = keys.iter().zip(null_safe).filter(|(_, null_safe)| !**null_safe);
-                let nulls = strict.fold(None, |nulls, (key, _)| NullBuffer::union(nulls.as_ref(), key.logical_nulls().as_ref()));
+                let nulls = strict
+                    .fold(None, |nulls, (key, _)| NullBuffer::union(nulls.as_ref(), key.logical_nulls().as_ref()));
                 let mut end = *cursor;
                 for row in 0..count {
                     if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {

@@ -20,9 +20,9 @@ pub(super) fn join(join: &Join, step: &Step, left: Input, right: Input, context:
     let strategy = join.strategy.ok_or_else(|| Error::internal("a join without a strategy"))?;
     let builds_left = match strategy {
         _ if join.kind == JoinKind::NullAwareAnti => false,
-        JoinStrategy::BroadcastHash(side) | JoinStrategy::ShuffledHash(side) | JoinStrategy::BroadcastNestedLoop(side) => {
-            side == Side::Left
-        }
+        JoinStrategy::BroadcastHash(side)
+        | JoinStrategy::ShuffledHash(side)
+        | JoinStrategy::BroadcastNestedLoop(side) => side == Side::Left,
         JoinStrategy::SortMerge => join.kind == JoinKind::RightOuter,
         JoinStrategy::Cartesian => false,
     };
@@ -181,7 +181,7 @@ impl Joiner {
                 continue;
             }
             let start = places.start + probe.tried;
-let wanted = (places.end - start).min(most_each);
+            let wanted = (places.end - start).min(most_each);
             let taken = wanted.min((probe.most_pairs - pairs.stream.len()) as u32);
             self.matcher.extend(&mut pairs.build, start..start + taken);
             (0..taken).for_each(|_| pairs.stream.push(*row));
@@ -189,7 +189,7 @@ let wanted = (places.end - start).min(most_each);
                 probe.tried += taken;
                 break;
             }
-(probe.next, probe.tried) = (probe.next + 1, 0);
+            (probe.next, probe.tried) = (probe.next + 1, 0);
         }
         pairs
     }

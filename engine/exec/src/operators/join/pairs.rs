@@ -29,7 +29,8 @@ impl Pairs {
 
     /// `None` is a condition that is null throughout.
     pub fn retain(&mut self, passed: Option<&BooleanArray>) {
-        let passed = passed.map(|passed| passed.nulls().map_or(passed.values().clone(), |x| passed.values() & x.inner()));
+        let passed =
+            passed.map(|passed| passed.nulls().map_or(passed.values().clone(), |x| passed.values() & x.inner()));
         let mut kept = 0;
         for pair in passed.iter().flat_map(|passed| passed.set_indices()) {
             (self.stream[kept], self.build[kept]) = (self.stream[pair], self.build[pair]);
@@ -40,7 +41,13 @@ impl Pairs {
     }
 
     /// The left columns and then the right, without copying those that are `unread`.
-    pub fn take(&self, stream: &RecordBatch, build: &RecordBatch, builds_left: bool, unread: &[bool]) -> Result<RecordBatch> {
+    pub fn take(
+        &self,
+        stream: &RecordBatch,
+        build: &RecordBatch,
+        builds_left: bool,
+        unread: &[bool],
+    ) -> Result<RecordBatch> {
         let mut sides = [(stream, &self.stream), (build, &self.build)];
         sides.rotate_left(builds_left.into());
         let mut columns: Vec<ArrayRef> = Vec::new();
