@@ -30,6 +30,10 @@ pub(crate) fn scan(step: &Step, splits: &[(FileRange, usize)], blobs: &[Blob], c
 }
 
 pub(super) fn write(write: &Write, input: Input, context: &Context) -> Result<Batches> {
+    if write.path.is_empty() {
+        // The `noop` format, which computes every row and keeps none.
+        return Ok(Box::new(input.batches.filter(Result::is_err)));
+    }
     let field = |position: &usize| input.columns[*position].to_field();
     let data: Vec<_> =
         (0..input.columns.len()).filter(|position| !write.partition_columns.contains(position)).collect();
