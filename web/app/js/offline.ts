@@ -39,4 +39,6 @@ export async function storeFolder(folder: string): Promise<void> {
   active.postMessage(folder, [port2]);
   const { data } = await new Promise<MessageEvent<string | null>>((resolve) => (port1.onmessage = resolve));
   if (data) throw new Error(data);
+  // Asks the browser not to evict it when the disk runs low.
+  void navigator.storage.persist();
 }

@@ -3,21 +3,19 @@
 use crate::{Kind, Notebook};
 
 /// Defines what the playground predefines, so that an export runs unchanged on a cluster.
-pub const PREAMBLE: &str = r#"from pyspark.sql import DataFrame, SparkSession
+pub const PREAMBLE: &str = r#"import builtins
+
+from pyspark.sql import DataFrame, SparkSession
 
 spark = SparkSession.builder.getOrCreate()
-try:
-    display
-except NameError:
-    display = print
-display_other = display
 
 
-def display(value):
-    if not isinstance(value, DataFrame):
-        display_other(value)
-    elif value.columns:
-        value.show(truncate=False)"#;
+def display(*values):
+    for value in values:
+        if not isinstance(value, DataFrame):
+            getattr(builtins, "display", print)(value)
+        elif value.columns:
+            value.show(truncate=False)"#;
 
 const SQL_OPEN: &str = "display(spark.sql(\"\"\"\n";
 const SQL_CLOSE: &str = "\n\"\"\"))";

@@ -208,7 +208,7 @@ fn footer(
     }
 }
 
-pub fn add_buttons(env: &Env) -> Html {
+pub fn add_buttons(env: &Env, can_undo: bool) -> Html {
     html! {
         <div class="add">
             for kind in Kind::ALL {
@@ -216,6 +216,9 @@ pub fn add_buttons(env: &Env) -> Html {
                     class="quiet" aria-label={format!("Add {} cell", kind.label())}
                     onclick={env.click(Message::Add { after: None, cells: vec![(kind, String::new())] })}
                 >{Icon::Plus}{kind.label()}</button>
+            }
+            if can_undo {
+                <button class="quiet" onclick={env.click(Edit::UndoDelete)}>{Icon::Restart}{"Bring back a deleted cell"}</button>
             }
         </div>
     }

@@ -118,6 +118,7 @@ impl Workspace {
             Action::Edit(Edit::Executors(count)) => self.env.backend.set_executors(*count),
             Action::Pin(Some(_)) => self.split = self.split.max(COMPARING_SPLIT),
             Action::Pin(None) if self.split == COMPARING_SPLIT => self.split = SPLIT,
+            Action::Edit(_) | Action::Run(_) | Action::RunAll => self.offers_undo = false,
             Action::Finished { .. } => self.question = None,
             _ => {}
         }

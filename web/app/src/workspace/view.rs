@@ -60,7 +60,7 @@ impl Workspace {
                         <div class="cells">{cells}</div>
                         {match &self.opened.origin {
                             Origin::Lesson { course, index } => lesson_links(course, *index),
-                            _ => add_buttons(&self.env),
+                            _ => add_buttons(&self.env, !self.session.deleted.is_empty()),
                         }}
                     </main>
                     {self.splitter()}
