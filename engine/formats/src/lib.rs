@@ -32,7 +32,9 @@ pub use filter::{Comparison, Filter, FilterColumn};
 pub use listing::{absolute_path, file_uri};
 pub use partition::partition_folder;
 pub use read::{Batches, parse_lines, read};
+pub use records::malformed;
 pub use relation::*;
+pub use scalar::widen;
 pub use split::{FileRange, Split, splits};
 pub use write::{FileWriter, check_write};
 

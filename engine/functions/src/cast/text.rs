@@ -5,11 +5,9 @@ use itertools::Itertools;
 use kindling_types::time::{self, CalendarInterval, Zone};
 use kindling_types::{DataType as T, Error, Result, SqlConf, Value, number};
 
-use crate::CastMode;
 use crate::eval::{View, collect_text};
 
-struct Writer<'a> {
-    conf: &'a SqlConf,
+struct Writer {
     zone: Zone,
     /// For `show()`, which spells nulls in capitals and bytes in hexadecimal.
     pretty: bool,
@@ -38,9 +36,9 @@ pub(super) fn to_strings(array: &ArrayRef, data_type: &T, conf: &SqlConf) -> Res
     })
 }
 
-impl<'a> Writer<'a> {
-    fn new(conf: &'a SqlConf, pretty: bool) -> Result<Self> {
-        Ok(Writer { conf, zone: Zone::of(conf)?, pretty, scientific: !pretty && !conf.ansi })
+impl Writer {
+    fn new(conf: &SqlConf, pretty: bool) -> Result<Self> {
+        Ok(Writer { zone: Zone::of(conf)?, pretty, scientific: !pretty && !conf.ansi })
     }
 
     fn text(&self, value: &Value, data_type: &T) -> Result<String> {
@@ -79,11 +77,7 @@ impl<'a> Writer<'a> {
                 out.push_str(" -> ");
                 self.write(out, &entry[1], value)
             })?,
-            (_, T::Variant) => {
-                let text =
-                    super::convert(&value.to_array(data_type)?, data_type, &T::String, CastMode::Ansi, self.conf)?;
-                self.write(out, &Value::at(&text, 0), &T::String)?;
-            }
+            (_, T::Variant) => crate::variant::held(value)?.write_json(out, self.zone)?,
             _ => return Err(Error::internal(format!("{value:?} is not a value of {data_type}"))),
         }
         Ok(())

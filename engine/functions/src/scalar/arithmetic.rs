@@ -79,6 +79,9 @@ impl Operator {
 }
 
 fn result_type(call: &mut Call) -> Result<T> {
+    if let Some(data_type) = crate::datetime::operator_type(call)? {
+        return Ok(data_type);
+    }
     let operator = Operator::named(call.function.name);
     let is_plain = |x: &T| x.is_integral() || x.is_floating() || *x == T::Null;
     if operator == Divide && call.args.iter().all(|arg| is_plain(&arg.data_type)) {
@@ -139,6 +142,9 @@ fn decimal_type(operator: Operator, left: &T, right: &T, conf: &SqlConf) -> T {
 }
 
 fn compute(args: &Args) -> Result<ArrayRef> {
+    if crate::datetime::is_temporal(args) {
+        return crate::datetime::operate(args);
+    }
     let operator = Operator::named(args.name);
     quickly(args, operator).map_or_else(|| args.map(|row| carefully(row, operator)), Ok)
 }
