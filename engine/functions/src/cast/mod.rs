@@ -9,6 +9,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, StructArray, new_null_array};
 use arrow::datatypes::{self as at, Decimal128Type, Float64Type};
 use kindling_types::number::decimal_to_double;
+use kindling_types::time::{self, Zone};
 use kindling_types::{DataType as T, Error, Result, SqlConf, Value, conform};
 pub(crate) use rules::may_give_null;
 pub use rules::{can_cast, cast, coerce, store_assign};
@@ -51,6 +52,17 @@ pub(crate) fn convert(array: &ArrayRef, from: &T, to: &T, mode: CastMode, conf: 
             })
         }
     }
+}
+
+/// A constant may be cast from a word such as `today`.
+pub(crate) fn named_moment(constant: &ArrayRef, to: &T, conf: &SqlConf) -> Result<Option<Value>> {
+    let Some(Some(word)) = constant.as_string_opt::<i32>().and_then(|strings| strings.iter().next()) else { return Ok(None) };
+    Ok(match to {
+        T::Date => time::special_date(word, Zone::of(conf)?, conf.now).map(Value::from),
+        T::Timestamp => time::special_timestamp(word, Zone::of(conf)?, conf.now).map(Value::from),
+        T::TimestampNtz => time::special_timestamp_ntz(word, Zone::of(conf)?, conf.now).map(Value::from),
+        _ => None,
+    })
 }
 
 fn convert_nested(array: &ArrayRef, from: &T, to: &T, mode: CastMode, conf: &SqlConf) -> Result<ArrayRef> {
