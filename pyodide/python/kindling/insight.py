@@ -1,7 +1,11 @@
 """Where the driver tells of cells and runs, and asks for advice. On real Spark nothing calls this."""
 
 import contextlib
+import functools
 import json
+import os
+import shutil
+import tempfile
 from collections.abc import Iterator
 from typing import Any, Protocol
 
@@ -21,12 +25,18 @@ history = History()
 # True while runs are ours and not the user's.
 quiet = False
 _captures: list[list[Run]] = []
+_early_findings: list[Any] = []
 
 
 def attach(driver: Host) -> None:
+    from pyspark.sql.connect.session import SparkSession
+
     global host
     host = driver
     history.watch_pyspark()
+    _review_before(SparkSession, "stop")
+    _review_before(tempfile.TemporaryDirectory, "cleanup")
+    _review_before(shutil, "rmtree")
 
 
 def reset() -> None:
@@ -35,6 +45,7 @@ def reset() -> None:
 
 def begin_cell(filename: str, source: str) -> None:
     history.begin_cell(filename, source)
+    _early_findings.clear()
 
 
 def record(request: Any, runs_json: str) -> None:
@@ -49,8 +60,30 @@ def end_cell() -> list[dict[str, Any]]:
     """The findings that this cell gave rise to."""
     from kindling import advice
 
+    return [finding.to_json() for finding in advice.in_order(history, _early_findings + _review(advice.RULES))]
+
+
+def _review(rules: Any) -> list[Any]:
+    from kindling import advice
+
     with captured():
-        return [finding.to_json() for finding in advice.review(history, host.namespace() if host else {})]
+        return advice.review(history, host.namespace() if host else {}, rules)
+
+
+def _review_before(owner: Any, name: str) -> None:
+    """Some rules read the user's data again, so they run before a cell ends its session or removes its files."""
+    original = getattr(owner, name)
+
+    @functools.wraps(original)
+    def reviewed(*arguments: Any, **keywords: Any) -> Any:
+        is_wanted = history.is_notebook or os.environ.get("KINDLING_ADVICE") == "1"
+        if is_wanted and not quiet and history.actions and history.sources.current_site():
+            from kindling import advice
+
+            _early_findings.extend(_review(advice.RULES_THAT_READ_DATA))
+        return original(*arguments, **keywords)
+
+    setattr(owner, name, reviewed)
 
 
 def call(name: str, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -44,6 +44,10 @@ class Place(NamedTuple):
     code: CodeType
     offset: int
 
+    def __hash__(self) -> int:
+        # Hashing a code object reads all of it.
+        return hash((id(self.code), self.offset))
+
     @property
     def line(self) -> int:
         return self._position()[0] or self.code.co_firstlineno

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark.util import PythonEvalType as Kind
 
-from kindling_worker import arrow_rows, groups, pandas_groups
+from kindling_worker import arrow_rows, arrow_tables, groups, pandas_groups
 from kindling_worker.job import Job
 from kindling_worker.messages import Message
 from kindling_worker.meter import CONVERT_IN, SERIALIZE
@@ -27,7 +27,8 @@ def run(job: Job, inputs: Iterator[Message]) -> Iterator[Message]:
         results = job.apply((groups.paired if sides == 2 else groups.streamed)(received, job.meter))
     else:
         batches = (parts[0] for _, parts in received)
-        results = arrow_rows.run(job, batches) if arrow_rows.handles(job) else job.apply(batches)
+        faster = next((module for module in (arrow_rows, arrow_tables) if module.handles(job)), None)
+        results = faster.run(job, batches) if faster else job.apply(batches)
     # A result for each group or row would cost a crossing each.
     return _write(job, results, gather=bool(sides) or job.kind == Kind.SQL_ARROW_TABLE_UDF)
 

@@ -23,20 +23,26 @@ def handles(job: Job) -> bool:
 def run(job: Job, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     functions = [RowFunction(job, call) for call in job.calls]
     writers = [_writer(job, function.return_type) for function in functions]
+    names = [f"_{position}" for position in range(len(functions))]
+    for columns, rows in as_values(job, batches):
+        arrays = [write(call(columns, rows)) for call, write in zip(functions, writers, strict=True)]
+        yield pa.RecordBatch.from_arrays(arrays, names)
+
+
+def as_values(job: Job, batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[list[list[Any]], int]]:
+    """Each batch as columns of Python values, with its row count."""
     readers = [
         ArrowTableToRowsConversion._create_converter(
             field.dataType, none_on_identity=True, binary_as_bytes=job.conf.binary_as_bytes
         )
         for field in job.input_type
     ]
-    names = [f"_{position}" for position in range(len(functions))]
     for batch in batches:
         columns = [
             [convert(value) for value in to_list(column)] if convert else to_list(column)
             for convert, column in zip(readers, batch.columns, strict=True)
         ]
-        arrays = [write(call(columns, batch.num_rows)) for call, write in zip(functions, writers, strict=True)]
-        yield pa.RecordBatch.from_arrays(arrays, names)
+        yield columns, batch.num_rows
 
 
 def to_list(column: pa.Array) -> list[Any]:

@@ -34,7 +34,13 @@ class Job:
         return worker.read_single_udf(pickleSer, call, kind, self.conf, udf_index=0)
 
     def apply(self, data: Iterator[Any]) -> Iterator[Any]:
-        """Runs PySpark's own loop for this kind of function."""
+        if self.conf.udf_profiler:
+            data = self._as_user(data)
+        return self.loop()(self.header["task"]["partitionId"], data)
+
+    def loop(self) -> Callable[[int, Iterator[Any]], Iterator[Any]]:
+        """PySpark's own loop for this kind of function."""
+        loop: Callable[[int, Iterator[Any]], Iterator[Any]]
         eval_conf = worker.EvalConf({"input_type": self.input_type.json()})
         if self.kind in TABLE_KINDS:
             table, call = self.header["table"], self.calls[0]
@@ -48,11 +54,14 @@ class Job:
         elif self.conf.udf_profiler:
             # Profilers must see the user's function itself, so conversions count as the user's time.
             loop = worker.read_udfs(pickleSer, self.calls, self.kind, self.conf, eval_conf)[0]
-            data = self._as_user(data)
         else:
             loop = worker.read_udfs(self, self.calls, self.kind, self.conf, eval_conf)[0]
-        results: Iterator[Any] = loop(self.header["task"]["partitionId"], data)
-        return results
+        return loop
+
+    @property
+    def yields_containers(self) -> bool:
+        """Whether a table function's rows hold objects that it could change after it has yielded them."""
+        return not all(isinstance(field["type"], str) for field in self.header["table"]["returns"]["fields"])
 
     def loads(self, command: memoryview) -> Any:
         """Stands in for PySpark's serializer, to put the stopwatch around each function that it reads."""

@@ -53,9 +53,9 @@ def _scalar_results(job: Job, batches: Iterator[Batch]) -> Iterator[list[Any]]:
 def _table_results(job: Job, batches: Iterator[Batch]) -> Iterator[list[Any]]:
     """A tuple of rows for each call."""
     rows = (row for columns, count in batches for row in (zip(*columns, strict=True) if columns else [()] * count))
-    pending, size = [], 0
+    pending, size, is_changeable = [], 0, job.yields_containers
     for result in job.apply(rows):
-        pending.append(result)
+        pending.append(pickleSer.loads(pickleSer.dumps(result)) if is_changeable else result)
         size += len(result) or 1
         if size >= ROWS_PER_MESSAGE:
             yield pending

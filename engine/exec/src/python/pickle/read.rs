@@ -149,7 +149,7 @@ impl<'a> Reader<'a> {
             ("array._array_reconstructor", &[_, Object::Text(&[code]), Object::Int(format), Object::Bytes(bytes)]) => {
                 Object::Tuple(self.pickle.add(array_items(code, format, bytes)?))
             }
-            ("collections.OrderedDict" | "collections.defaultdict", []) => Object::Dict(self.pickle.add(vec![])),
+            ("collections.OrderedDict", []) => Object::Dict(self.pickle.add(vec![])),
             (name, given) if given.is_empty() || name.starts_with("datetime.") || name == "builtins.complex" => {
                 Object::Instance(class)
             }
