@@ -14,6 +14,7 @@ from playwright.sync_api import Page
 
 from compare.engines import BENCH, ROOT, chromium, provided
 from compare.timings import Timing, Timings, print_ratios
+from kindling_cli.errors import Failure
 from kindling_cli.server import Request, Route, folder_route, serving
 from kindling_cli.site import find_site
 
@@ -129,3 +130,6 @@ def memory() -> None:
 def run_opening_example(page: Page, site: str) -> None:
     page.goto(site)
     page.get_by_role("button", name="Run all").click()
+    page.locator(".cell").last.get_by_role("table").or_(page.locator(".error")).first.wait_for()
+    if errors := page.locator(".error").all_text_contents():
+        raise Failure(f"the opening example failed: {errors[0]}")

@@ -8,9 +8,11 @@ use anyhow::{Context, Result, ensure};
 
 use crate::cache::Step;
 use crate::fetch::conda;
+use crate::files;
 use crate::shell::{Run, command, project, system_python};
 
-const METADATA: &str = "build/metadata";
+/// On every environment's path, for what installing the wheel would add.
+const AS_INSTALLED: &str = "build/installed";
 const PYODIDE_PYTHON: &str = "3.12";
 
 /// A virtual environment in the cache.
@@ -28,7 +30,7 @@ impl Python {
     pub fn for_testing() -> Result<Self> {
         let python = Self::with("test-tools", "xtask/pins/test.txt", system_python)?;
         // MkDocs finds plugins only in packages' metadata, and the checkout's package is not installed.
-        python.script("xtask/scripts/package_metadata.py").arg(project(METADATA)).run()?;
+        python.script("xtask/scripts/package_metadata.py").arg(project(AS_INSTALLED)).run()?;
         Ok(python)
     }
 
@@ -45,7 +47,14 @@ impl Python {
                 .with_context(|| format!("Apache Spark needs {name}, or micromamba to install it"))?
                 .join(name)
         };
-        Self::with("spark", "xtask/pins/spark.txt", || command(&interpreter))
+        let python = Self::with("spark", "xtask/pins/spark.txt", || command(&interpreter))?;
+        // The wheel installs the `kindling` package, which lessons import. The rest of its folder is for browsers only.
+        let package = project(AS_INSTALLED).join("kindling");
+        files::remove_folder(&package)?;
+        for (name, file) in files::list(&project("pyodide/python/kindling"))? {
+            files::write_if_changed(&package.join(name), &files::read(&file)?)?;
+        }
+        Ok(python)
     }
 
     pub fn with(name: &'static str, pins: &str, base: impl Fn() -> Command) -> Result<Self> {
@@ -66,7 +75,8 @@ impl Python {
     /// The interpreter, able to import the checkout's `kindling_cli` and the harnesses of the tests and benchmarks.
     pub fn command(&self) -> Command {
         let mut python = command(self.executable());
-        python.env("PYTHONPATH", env::join_paths(["cli", "e2e", "bench", METADATA].map(project)).unwrap_or_default());
+        python
+            .env("PYTHONPATH", env::join_paths(["cli", "e2e", "bench", AS_INSTALLED].map(project)).unwrap_or_default());
         python
     }
 
