@@ -1,4 +1,9 @@
-//! The Spark Connect messages.
+//! The Spark Connect messages, and their conversions to the engine's types and values.
+
+pub mod build;
+mod literals;
+pub mod syntax;
+mod types;
 
 #[allow(clippy::all)]
 mod generated {
@@ -6,3 +11,10 @@ mod generated {
 }
 
 pub use generated::*;
+pub use literals::decimal_literal;
+use kindling_types::{Error, Result};
+
+/// A field that the protocol calls optional and every client sets.
+pub fn required<T>(field: &Option<T>) -> Result<&T> {
+    field.as_ref().ok_or_else(|| Error::analysis("", "The request lacks a field that Spark Connect requires."))
+}
