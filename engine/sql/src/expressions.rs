@@ -302,7 +302,9 @@ impl Parser<'_> {
             self.eat("FROM");
         } else if name == "position" {
             arguments.push(self.value()?);
-            self.eat_any(&["IN", ","]).ok_or_else(|| self.unexpected())?;
+            if self.eat_any(&["IN", ","]).ok_or_else(|| self.unexpected())? == "IN" {
+                function.name = vec!["locate".into()];
+            }
         }
         let separators: &[&str] = match name {
             "trim" | "substring" | "substr" | "overlay" => &[",", "FROM", "FOR", "PLACING"],

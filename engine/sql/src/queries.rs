@@ -126,10 +126,7 @@ impl Parser<'_> {
             }
         }
         let distinct = !self.ends_item(1) && self.eat_any(&["DISTINCT", "ALL"]) == Some("DISTINCT");
-        if self.sees("FROM") && !self.ends_item(1) {
-            return Err(self.unexpected());
-        }
-        let mut select = Select { items: self.list(Self::listed_item)?, input, ..Default::default() };
+        let mut select = Select { items: self.list(Self::select_item)?, input, ..Default::default() };
         if select.input.is_none() {
             select.input = self.after("FROM", Self::tables)?;
         }
@@ -151,13 +148,6 @@ impl Parser<'_> {
         }
         let hinted = |input: Relation, (name, parameters)| RelType::Hint(Box::new(Hint { input: input.boxed(), name, parameters })).into();
         Ok(hints.into_iter().rev().fold(relation, hinted))
-    }
-
-    fn listed_item(&mut self) -> Result<Expression> {
-        if self.sees("FROM") && !self.ends_item(1) {
-            return Err(Error::analysis("TRAILING_COMMA_IN_SELECT", "The select list ends with a comma."));
-        }
-        self.select_item()
     }
 
     fn named_window(&mut self) -> Result<(String, kindling_connect::expression::Window)> {
