@@ -63,14 +63,11 @@ impl Resolver<'_> {
         let first_named = arguments.iter().position(|argument| as_named(argument).is_some()).unwrap_or(arguments.len());
         let mut named: Vec<(String, Term)> = Vec::new();
         for argument in &arguments[first_named..] {
-            let Some((key, value)) = as_named(argument) else {
-                return Err(Error::analysis("UNEXPECTED_POSITIONAL_ARGUMENT", "A positional argument cannot follow a named one."));
-            };
-            if named.iter().any(|(earlier, _)| earlier == key) {
-                let condition = "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.DOUBLE_NAMED_ARGUMENT_REFERENCE";
-                return Err(Error::analysis(condition, format!("The argument `{key}` is given twice.")));
+            let given = as_named(argument);
+            check_keyword(given.map(|(key, _)| key), &named.iter().map(|(key, _)| key.clone()).collect_vec())?;
+            if let Some((key, value)) = given {
+                named.push((key.to_owned(), self.term(value, scope)?));
             }
-            named.push((key.to_owned(), self.term(value, scope)?));
         }
         Ok((self.terms(&arguments[..first_named], scope)?, named))
     }
@@ -198,4 +195,15 @@ pub fn as_named(expression: &Expression) -> Option<(&str, &Expression)> {
 fn is_plain_star(expression: &Expression) -> bool {
     matches!(&expression.expr_type, Some(ExprType::UnresolvedStar(star)) if star.unparsed_target.is_none())
         || matches!(expression.as_phrase(), Some(Phrase::Star { target, .. }) if target.is_empty())
+}
+
+pub fn check_keyword(keyword: Option<&str>, earlier: &[String]) -> Result<()> {
+    match keyword {
+        None if !earlier.is_empty() => Err(Error::analysis("UNEXPECTED_POSITIONAL_ARGUMENT", "A positional argument cannot follow a named one.")),
+        Some(key) if earlier.iter().any(|known| known == key) => {
+            let condition = "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.DOUBLE_NAMED_ARGUMENT_REFERENCE";
+            Err(Error::analysis(condition, format!("The argument `{key}` is given twice.")))
+        }
+        _ => Ok(()),
+    }
 }

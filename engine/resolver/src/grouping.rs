@@ -189,6 +189,9 @@ impl Resolver<'_> {
             *expr = rewriter.rewrite(expr, true, self)?;
         }
         let (mut aggregates, results): (Vec<_>, Vec<_>) = rewriter.found.into_iter().unzip();
+        if !aggregates.iter().map(|aggregate| matches!(aggregate.op, Op::Python(_))).all_equal() {
+            return Err(Error::analysis("INVALID_PANDAS_UDF_PLACEMENT", "One aggregation cannot mix Python and built-in aggregates."));
+        }
         plan = self.attach(plan, &mut aggregates)?;
         if let (Some(sets), Some(set_id)) = (&grouping.sets, set_id) {
             output.push(set_id);

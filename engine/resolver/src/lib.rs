@@ -37,7 +37,7 @@ use kindling_functions::{ColumnId, Expr, Term};
 use kindling_plan::Plan;
 use kindling_sql::{Arguments, SqlFunction};
 use kindling_types::{Result, SqlConf};
-pub use sources::Source;
+pub use sources::{Source, lower_case, struct_fields};
 
 pub const MAX_PLAN_DEPTH: usize = 2000;
 pub const MAX_EXPRESSION_DEPTH: usize = 1000;
