@@ -149,6 +149,16 @@ impl Resolver<'_> {
         }
     }
 
+    /// Resolves a SQL function's body, to report its mistakes when it is created.
+    pub fn check_function(&mut self, function: &SqlFunction) -> Result<()> {
+        let columns = function.parameters.iter().map(|parameter| crate::Column::from_field(&parameter.field));
+        let parameters = columns.map(|column| (column.name().clone(), unnamed(column.to_expr(), ""))).collect();
+        self.binding(parameters, |resolver| match &function.body {
+            FunctionBody::Scalar(body, _) => resolver.standalone(body).map(drop),
+            FunctionBody::Table(query, _) => resolver.relation(query).map(drop),
+        })
+    }
+
     /// Matches a call's arguments to a SQL function's parameters.
     pub(crate) fn sql_parameters(&mut self, function: &SqlFunction, arguments: &[Expression], scope: &Scope) -> Result<Vec<(Arc<str>, Term)>> {
         let (positional, mut named) = self.positional_and_named(arguments, scope)?;

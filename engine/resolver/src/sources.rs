@@ -3,7 +3,7 @@
 use std::io::Cursor;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchReader};
+use arrow::array::{ArrayRef, AsArray, RecordBatch};
 use arrow::compute::{CastOptions, cast_with_options, concat_batches};
 use arrow::ipc::reader::StreamReader;
 use itertools::Itertools;
@@ -36,8 +36,8 @@ pub struct Source {
 
 impl Frame {
     pub fn scan(relation: FileRelation, table: Option<String>) -> Frame {
-        let fields = [&relation.data_columns[..], &relation.partition_columns].concat();
-        let metadata = Column::new(Attribute::fresh("_metadata", kindling_formats::metadata_type(relation.format), false));
+        let fields = relation.columns();
+        let metadata = Column::from_field(&relation.metadata_column());
         let scan = Scan { relation: Arc::new(relation), table, partition_filters: vec![], data_filters: vec![] };
         let mut frame = Frame::producing(Operator::Scan(Box::new(scan)), vec![], &fields);
         frame.hidden.push(Hidden { column: metadata, scan: Some(frame.plan.clone()) });
@@ -170,8 +170,8 @@ impl Resolver<'_> {
         let name = kindling_types::parse_identifier(&call.function_name)?;
         match self.environment.routine(&name) {
             Some(Routine::PythonTable(function)) => return self.python_table(&function, &call.arguments),
-            Some(Routine::Sql(function)) if let FunctionBody::Table(query, declared) = &function.body => {
-                let parameters = self.sql_parameters(&function, &call.arguments, &Scope::default())?;
+            Some(Routine::Sql(ref function)) if let FunctionBody::Table(query, declared) = &function.body => {
+                let parameters = self.sql_parameters(function, &call.arguments, &Scope::default())?;
                 let mut frame = self.binding(parameters, |resolver| resolver.relation(query))?;
                 if !declared.is_empty() {
                     frame = self.to_df(&declared.iter().map(|field| field.name.to_string()).collect_vec(), frame)?;

@@ -1,0 +1,314 @@
+//! Creating, altering and dropping databases, tables and views.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+use kindling_connect::write_operation::SaveMode;
+use kindling_resolver::{Environment, Frame, Resolver, Source, lower_case};
+use kindling_sql::{Change, ColumnDefinition, CreateTable, CreateView, PartitionSpec, Properties, ViewScope};
+use kindling_types::{DataType, Error, Exception, Field, Result};
+
+use super::store::{Database, Entry, Table};
+use super::{GLOBAL_TEMP, Insertion, already_exists, not_found, refused};
+use crate::context::Context;
+use crate::jobs::{Responses, Step};
+use crate::session::{View, ViewBody};
+use crate::write::Replace;
+
+/// Names become folders, so they are kept to what is safe in a path.
+fn check_name(name: &str) -> Result<()> {
+    if !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        return Ok(());
+    }
+    Err(Error::analysis("INVALID_SCHEMA_OR_RELATION_NAME", format!("`{name}` may hold only letters, digits and underscores.")))
+}
+
+fn plain_columns(fields: Vec<Field>) -> Vec<ColumnDefinition> {
+    fields.into_iter().map(|field| ColumnDefinition { field, default: None }).collect()
+}
+
+impl Context<'_> {
+    pub fn create_database(&self, name: &[String], if_missing: bool, comment: Option<String>, location: Option<String>, properties: Properties) -> Result<()> {
+        let key = name.last().map(|name| name.to_lowercase()).unwrap_or_default();
+        check_name(&key)?;
+        if key == GLOBAL_TEMP || self.catalog()?.databases.contains_key(&key) {
+            return if if_missing { Ok(()) } else { Err(Error::analysis("SCHEMA_ALREADY_EXISTS", format!("The database `{key}` already exists."))) };
+        }
+        self.update_catalog(|catalog| {
+            catalog.databases.insert(key, Database { comment, location, properties, ..Default::default() });
+        })
+    }
+
+    pub fn drop_database(&self, name: &[String], if_exists: bool, cascade: bool) -> Result<()> {
+        let (key, database) = match self.existing_database(name) {
+            Err(error) if if_exists && error.condition() == Some("SCHEMA_NOT_FOUND") => return Ok(()),
+            found => found?,
+        };
+        if key == "default" {
+            return Err(Error::analysis("UNSUPPORTED_FEATURE.DROP_DATABASE", "The default database cannot be dropped."));
+        }
+        if !database.tables.is_empty() && !cascade {
+            return Err(Error::analysis("SCHEMA_NOT_EMPTY", format!("The database `{key}` has tables. Add CASCADE to drop them too.")));
+        }
+        database.tables.keys().try_for_each(|table| self.drop_table(&[key.clone(), table.clone()], false, true))?;
+        self.session.names.borrow_mut().routines.retain(|routine, _| !routine.starts_with(&format!("{key}.")));
+        if database.location.is_none() {
+            self.remove_if_there(&self.database_path(&key, &database))?;
+        }
+        self.update_catalog(|catalog| drop(catalog.databases.remove(&key)))
+    }
+
+    fn remove_if_there(&self, path: &str) -> Result<()> {
+        if self.files().info(path)?.is_some() { self.files().remove(path) } else { Ok(()) }
+    }
+
+    pub fn create_temporary_view(&self, name: &[String], scope: ViewScope, replace: bool, comment: Option<String>, body: ViewBody) -> Result<()> {
+        let [short] = name else { return Err(Error::parse("INVALID_TEMP_OBJ_QUALIFIER", "A temporary view's name cannot have a database.")) };
+        let full = if scope == ViewScope::Global { vec![GLOBAL_TEMP.into(), short.clone()] } else { name.to_vec() };
+        if self.temporary_view(&full).is_some() && !replace {
+            return Err(Error::analysis("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", format!("The temporary view `{short}` already exists.")));
+        }
+        let view = View { name: short.clone(), comment, body };
+        match scope {
+            ViewScope::Global => self.shared.global_views.borrow_mut().insert(short.to_lowercase(), view),
+            _ => self.session.names.borrow_mut().views.insert(short.to_lowercase(), view),
+        };
+        Ok(())
+    }
+
+    pub fn sql_create_view(&self, view: CreateView, resolver: &mut Resolver, has_frames: bool) -> Result<()> {
+        let frame = resolver.relation(&view.query)?;
+        if let Some(name) = frame.columns.iter().map(|column| column.name().to_lowercase()).duplicates().next() {
+            return Err(Error::analysis("COLUMN_ALREADY_EXISTS", format!("The column `{name}` appears twice.")));
+        }
+        let own_name = match view.scope {
+            ViewScope::Temporary => view.name.join("."),
+            ViewScope::Global => format!("{GLOBAL_TEMP}.{}", view.name.join(".")),
+            ViewScope::Permanent => self.new_entry(&view.name, Table::default())?.full_name().join("."),
+        };
+        let opened = self.opened.borrow().clone();
+        if view.replace && opened.contains(&own_name.to_lowercase()) {
+            return Err(Error::analysis("RECURSIVE_VIEW", format!("The view `{own_name}` would read itself.")));
+        }
+        if view.scope != ViewScope::Permanent {
+            let body = if has_frames { ViewBody::Frame(frame) } else { ViewBody::Query(Rc::new(view.query)) };
+            return self.create_temporary_view(&view.name, view.scope, view.replace, view.comment, body);
+        }
+        if has_frames || opened.iter().any(|name| !name.starts_with(super::CATALOG)) {
+            return Err(Error::analysis("INVALID_TEMP_OBJ_REFERENCE", "A permanent view cannot read a temporary view or a DataFrame."));
+        }
+        match self.entry(&view.name)? {
+            Some(_) if view.if_missing => return Ok(()),
+            Some(entry) if !view.replace || entry.table.view.is_none() => return Err(already_exists(&view.name)),
+            _ => {}
+        }
+        let table = Table { schema: frame.schema().to_json(), comment: view.comment, view: Some((view.text, self.current_database())), ..Default::default() };
+        self.save_entry(&self.new_entry(&view.name, table)?)
+    }
+
+    fn new_entry(&self, name: &[String], table: Table) -> Result<Entry> {
+        let (database, name) = self.qualify(name)?;
+        check_name(&name)?;
+        let (key, database) = self.existing_database(&[database])?;
+        Ok(self.entry_in((&key, &database), &name, table))
+    }
+
+    /// Checks a definition, and puts its partition columns last.
+    fn define(&self, mut definition: CreateTable) -> Result<Entry> {
+        let mut options = lower_case(&definition.options);
+        let location = definition.location.or(options.remove("path"));
+        let format = self.format(definition.provider.as_deref())?;
+        if let (true, Some(path)) = (definition.columns.is_empty(), &location) {
+            let source = Source { format, paths: vec![path.clone()], options: options.clone(), schema: None, plan_id: None };
+            let found = self.discover(&source, None)?;
+            definition.partition_columns = found.partition_columns.iter().map(|column| column.name.to_string()).collect();
+            definition.columns = plain_columns(found.columns());
+        }
+        let CreateTable { name, partition_columns, comment, properties, provider, columns, .. } = definition;
+        let provider = provider.unwrap_or_else(|| format.name().to_lowercase());
+        let mut entry = self.new_entry(&name, Table { provider, options, location, partition_columns, comment, properties, ..Default::default() })?;
+        self.set_columns(&mut entry, columns)?;
+        Ok(entry)
+    }
+
+    fn set_columns(&self, entry: &mut Entry, columns: Vec<ColumnDefinition>) -> Result<()> {
+        if columns.is_empty() {
+            return Err(Error::analysis("UNABLE_TO_INFER_SCHEMA", "A table needs columns, a query or a location to read them from."));
+        }
+        let fields = columns.iter().map(|column| Field { nullable: true, data_type: column.field.data_type.as_nullable(), ..column.field.clone() }).collect_vec();
+        let mut target = entry.target()?;
+        // A table's options serve its reader too, and the writer refuses those that it does not know.
+        target.options.clear();
+        let positions = self.check_target(&fields.iter().map(|field| Field { data_type: field.data_type.without_char(), ..field.clone() }).collect_vec(), &target)?;
+        entry.table.partition_columns = positions.iter().map(|at| fields[*at].name.to_string()).collect();
+        let order = (0..fields.len()).filter(|at| !positions.contains(at)).chain(positions.iter().copied());
+        entry.table.schema = DataType::structure(order.map(|at| fields[at].clone())).to_json();
+        entry.table.defaults.extend(columns.into_iter().filter_map(|column| Some((column.field.name.to_string(), column.default?))));
+        Ok(())
+    }
+
+    pub fn sql_create_table(&self, mut definition: CreateTable, resolver: &mut Resolver) -> Result<Step> {
+        if definition.replace {
+            return Err(refused(&definition.name, "REPLACE TABLE"));
+        }
+        if let Some(query) = definition.query.take() {
+            if !definition.columns.is_empty() {
+                return Err(Error::parse("_LEGACY_ERROR_TEMP_0035", "CREATE TABLE … AS SELECT takes its columns from the query."));
+            }
+            let mode = if definition.if_missing { SaveMode::Ignore } else { SaveMode::ErrorIfExists };
+            return self.create_from(definition, resolver.relation(&query)?, mode, Context::sql_done);
+        }
+        if let Some(model) = definition.like.take() {
+            definition.columns = plain_columns(self.declared_fields(&model)?);
+            if let Some(model) = self.entry(&model)?.filter(|entry| entry.table.view.is_none()) {
+                definition.provider.get_or_insert(model.table.provider);
+                definition.partition_columns = model.table.partition_columns;
+            }
+        }
+        self.create_table(definition)?;
+        Ok(Step::Done(self.sql_done()?))
+    }
+
+    pub(super) fn create_table(&self, definition: CreateTable) -> Result<()> {
+        if self.entry(&definition.name)?.is_some() {
+            return if definition.if_missing { Ok(()) } else { Err(already_exists(&definition.name)) };
+        }
+        let entry = self.define(definition)?;
+        self.check_location_is_free(&entry)?;
+        self.save_entry(&entry)
+    }
+
+    fn check_location_is_free(&self, entry: &Entry) -> Result<()> {
+        if entry.table.location.is_none() && self.files().info(&entry.path)?.is_some() && !self.files().list(&entry.path)?.is_empty() {
+            let message = format!("The table `{}` cannot be made, because {} already holds files.", entry.name, entry.path);
+            return Err(Error::spark(Exception::Runtime, "LOCATION_ALREADY_EXISTS", message));
+        }
+        Ok(())
+    }
+
+    pub fn save_as_table(&self, definition: CreateTable, input: Frame, mode: SaveMode) -> Result<Step> {
+        self.create_from(definition, input, mode, |_| Ok(vec![]))
+    }
+
+    fn create_from(&self, mut definition: CreateTable, input: Frame, mode: SaveMode, then: fn(&Context) -> Result<Responses>) -> Result<Step> {
+        let (name, earlier) = (definition.name.clone(), self.entry(&definition.name)?);
+        match (&earlier, mode) {
+            (None, _) | (_, SaveMode::Overwrite) => {}
+            (_, SaveMode::Ignore) => return Ok(Step::Done(then(self)?)),
+            (Some(entry), SaveMode::Append) => {
+                let same_partitions = definition.partition_columns.is_empty()
+                    || definition.partition_columns.iter().map(|name| name.to_lowercase()).eq(entry.table.partition_columns.iter().map(|name| name.to_lowercase()));
+                if !same_partitions || self.format(definition.provider.as_deref())? != entry.target()?.format {
+                    return Err(Error::analysis("", format!("The table `{}` has another format or other partition columns.", entry.name)));
+                }
+                return self.insert(&entry.full_name(), input, Insertion { by_name: true, ..Default::default() }, then);
+            }
+            _ => return Err(already_exists(&name)),
+        }
+        definition.columns = plain_columns(input.fields());
+        let entry = self.define(definition)?;
+        match &earlier {
+            Some(earlier) if crate::cache::reads(&input.plan, &earlier.path) => return Err(super::inserts::overwrites_own_input(earlier)),
+            Some(_) => {}
+            None => self.check_location_is_free(&entry)?,
+        }
+        let replace = if mode == SaveMode::Overwrite { Replace::Folder(String::new()) } else { Replace::Nothing };
+        self.store(input, entry.target()?, replace, move |context| {
+            context.drop_caches(|cache| cache.reads(&entry.path));
+            context.save_entry(&entry)?;
+            then(context)
+        })
+    }
+
+    /// Whether there was such a view.
+    pub(super) fn drop_temporary_view(&self, name: &[String]) -> bool {
+        if let (Some(_), Ok(frame)) = (self.temporary_view(name), self.open(name)) {
+            self.unpersist(&frame.plan);
+        }
+        match name {
+            [view] => self.session.names.borrow_mut().views.remove(&view.to_lowercase()).is_some(),
+            [database, view] if database.eq_ignore_ascii_case(GLOBAL_TEMP) => self.shared.global_views.borrow_mut().remove(&view.to_lowercase()).is_some(),
+            _ => false,
+        }
+    }
+
+    pub fn drop_table(&self, name: &[String], only_views: bool, if_exists: bool) -> Result<()> {
+        if self.drop_temporary_view(name) {
+            return Ok(());
+        }
+        let Some(entry) = self.entry(name)? else { return if if_exists { Ok(()) } else { Err(not_found(name)) } };
+        if only_views && entry.table.view.is_none() {
+            return Err(Error::analysis("WRONG_COMMAND_FOR_OBJECT_TYPE", format!("`{}` is a table: use DROP TABLE.", entry.name)));
+        }
+        self.drop_caches(|cache| cache.reads(&entry.path));
+        self.forget_entry(&entry)?;
+        if entry.table.kind() == "MANAGED" { self.remove_if_there(&entry.path) } else { Ok(()) }
+    }
+
+    pub fn truncate(&self, name: &[String], partition: &PartitionSpec) -> Result<()> {
+        let entry = self.stored_table(name)?;
+        if entry.table.location.is_some() {
+            return Err(Error::analysis("_LEGACY_ERROR_TEMP_1266", format!("`{}` is an external table, which cannot be truncated.", entry.name)));
+        }
+        self.remove_if_there(&[entry.path.as_str(), &self.partition_path(&entry, partition)?].join("/").trim_end_matches('/').to_owned())?;
+        self.files().make_folder(&entry.path)?;
+        self.refresh_caches(&entry.path)
+    }
+
+    pub fn alter(&self, name: &[String], change: Change) -> Result<()> {
+        if let (Some(view), Change::Rename(new)) = (self.temporary_view(name), &change) {
+            self.create_temporary_view(new, ViewScope::Temporary, false, view.comment, view.body)?;
+            self.drop_temporary_view(name);
+            return Ok(());
+        }
+        let mut entry = self.entry(name)?.ok_or_else(|| not_found(name))?;
+        let mut columns = plain_columns(entry.table.fields()?);
+        match change {
+            Change::Refused(operation) => return Err(refused(name, operation)),
+            Change::SetProperties(properties) => entry.table.properties.extend(properties),
+            Change::UnsetProperties(keys) => entry.table.properties.retain(|key, _| !keys.contains(key)),
+            Change::AddColumns(added) if added.iter().any(|column| column.default.is_some()) => {
+                return Err(Error::unsupported("adding a column with a DEFAULT"));
+            }
+            Change::AddColumns(added) => self.set_columns(&mut entry, [columns, added].concat())?,
+            Change::CommentColumn(column, comment) => {
+                let found = columns.iter_mut().find(|known| self.conf.same_name(&known.field.name, &column));
+                let found = found.ok_or_else(|| Error::analysis("UNRESOLVED_COLUMN.WITH_SUGGESTION", format!("There is no column `{column}`.")))?;
+                found.field.metadata = Some(serde_json::json!({"comment": comment}).to_string().into());
+                self.set_columns(&mut entry, columns)?;
+            }
+            Change::DropPartitions { partitions, if_exists } => {
+                let folders = partitions.iter().map(|spec| Ok(format!("{}/{}", entry.path, self.partition_path(&entry, spec)?))).collect::<Result<Vec<_>>>()?;
+                for (folder, spec) in folders.iter().zip(&partitions) {
+                    if spec.is_empty() || !if_exists && self.files().info(folder)?.is_none() {
+                        return Err(Error::analysis("PARTITIONS_NOT_FOUND", format!("There is no partition at {folder}.")));
+                    }
+                }
+                folders.iter().try_for_each(|folder| self.remove_if_there(folder))?;
+            }
+            Change::Rename(new) => {
+                let new = if new.len() == 1 { vec![entry.database.clone(), new[0].clone()] } else { new };
+                if self.entry(&new)?.is_some() {
+                    return Err(already_exists(&new));
+                }
+                let renamed = self.new_entry(&new, entry.table.clone())?;
+                self.check_location_is_free(&renamed)?;
+                if renamed.path != entry.path && self.files().info(&entry.path)?.is_some() {
+                    self.files().rename(&entry.path, &renamed.path)?;
+                }
+                self.forget_entry(&entry)?;
+                entry = renamed;
+            }
+        }
+        self.save_entry(&entry)?;
+        self.refresh_caches(&entry.path)
+    }
+
+    /// A table's columns as they were declared, with `char` and `varchar`.
+    pub(super) fn declared_fields(&self, name: &[String]) -> Result<Vec<Field>> {
+        match self.entry(name)?.filter(|_| self.temporary_view(name).is_none()) {
+            Some(entry) => entry.table.fields(),
+            None => Ok(self.open(name)?.fields()),
+        }
+    }
+}
