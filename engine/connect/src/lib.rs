@@ -11,8 +11,8 @@ mod generated {
 }
 
 pub use generated::*;
-pub use literals::decimal_literal;
 use kindling_types::{Error, Result};
+pub use literals::decimal_literal;
 
 /// A field that the protocol calls optional and every client sets.
 pub fn required<T>(field: &Option<T>) -> Result<&T> {

@@ -36,7 +36,9 @@ impl Literal {
             Kind::Time(x) => (x.nano.into(), DataType::Time(x.precision.unwrap_or(6).clamp(0, 6) as u8)),
             Kind::Timestamp(x) => ((*x).into(), DataType::Timestamp),
             Kind::TimestampNtz(x) => ((*x).into(), DataType::TimestampNtz),
-            Kind::CalendarInterval(x) => (Value::Interval(x.months, x.days, x.microseconds), DataType::CalendarInterval),
+            Kind::CalendarInterval(x) => {
+                (Value::Interval(x.months, x.days, x.microseconds), DataType::CalendarInterval)
+            }
             Kind::YearMonthInterval(x) => ((*x).into(), DataType::YearMonthInterval(0, 1)),
             Kind::DayTimeInterval(x) => ((*x).into(), DataType::DayTimeInterval(0, 3)),
             #[allow(deprecated)]
@@ -60,7 +62,9 @@ impl Literal {
             (Value::Int(x), DataType::Short) => Kind::Short(*x as i32),
             (Value::Int(x), DataType::Int) => Kind::Integer(*x as i32),
             (Value::Int(x), DataType::Date) => Kind::Date(*x as i32),
-            (Value::Int(x), DataType::Time(digits)) => Kind::Time(literal::Time { nano: *x, precision: Some((*digits).into()) }),
+            (Value::Int(x), DataType::Time(digits)) => {
+                Kind::Time(literal::Time { nano: *x, precision: Some((*digits).into()) })
+            }
             (Value::Int(x), DataType::Timestamp) => Kind::Timestamp(*x),
             (Value::Int(x), DataType::TimestampNtz) => Kind::TimestampNtz(*x),
             (Value::Int(x), DataType::YearMonthInterval(..)) => Kind::YearMonthInterval(*x as i32),
@@ -84,11 +88,19 @@ impl Literal {
             }),
             (Value::List(items), DataType::Struct(fields)) => Kind::Struct(literal::Struct {
                 struct_type: Some(data_type.into()),
-                elements: items.iter().zip(&**fields).map(|(x, field)| Literal::from_spark(x, &field.data_type)).collect(),
+                elements: items
+                    .iter()
+                    .zip(&**fields)
+                    .map(|(x, field)| Literal::from_spark(x, &field.data_type))
+                    .collect(),
             }),
             (Value::List(entries), DataType::Map(key, value, _)) => {
                 let side = |index: usize, data_type| {
-                    entries.iter().filter_map(Value::as_list).map(|x| Literal::from_spark(&x[index], data_type)).collect()
+                    entries
+                        .iter()
+                        .filter_map(Value::as_list)
+                        .map(|x| Literal::from_spark(&x[index], data_type))
+                        .collect()
                 };
                 let (key_type, value_type) = (Some((&**key).into()), Some((&**value).into()));
                 Kind::Map(literal::Map { key_type, value_type, keys: side(0, key), values: side(1, value) })
@@ -109,7 +121,8 @@ fn read_decimal(message: &literal::Decimal, declared: Option<&DataType>) -> Resu
 
 /// A decimal with as many digits as its text needs, and at least as many as given.
 pub fn decimal_literal(text: &str, precision: u64, scale: i64) -> Result<(Value, DataType)> {
-    let number: BigDecimal = text.parse().map_err(|_| Error::analysis("", format!("{text} is not a decimal number.")))?;
+    let number: BigDecimal =
+        text.parse().map_err(|_| Error::analysis("", format!("{text} is not a decimal number.")))?;
     let scale = scale.max(number.fractional_digit_count()).max(0);
     let whole_digits = (number.digits() as i64).saturating_sub(number.fractional_digit_count()).max(0);
     let precision = precision.max(whole_digits.saturating_add(scale) as u64).max(1);

@@ -12,12 +12,37 @@ use crate::{Expression, Join, Relation};
 pub enum Clause {
     Select(Select),
     Values(Vec<Vec<Expression>>),
-    With { tables: Vec<(String, Relation)>, recursive: bool, body: Relation },
-    Limit { input: Relation, limit: Option<Expression>, offset: Option<Expression> },
+    With {
+        tables: Vec<(String, Relation)>,
+        recursive: bool,
+        body: Relation,
+    },
+    Limit {
+        input: Relation,
+        limit: Option<Expression>,
+        offset: Option<Expression>,
+    },
     NaturalJoin(Join),
-    LateralView { input: Relation, generator: Expression, outer: bool, alias: String, columns: Vec<String> },
-    Pivot { input: Relation, aggregates: Vec<Expression>, column: Expression, values: Vec<Expression> },
-    Unpivot { input: Relation, include_nulls: bool, value_names: Vec<String>, label_name: String, groups: Vec<UnpivotGroup> },
+    LateralView {
+        input: Relation,
+        generator: Expression,
+        outer: bool,
+        alias: String,
+        columns: Vec<String>,
+    },
+    Pivot {
+        input: Relation,
+        aggregates: Vec<Expression>,
+        column: Expression,
+        values: Vec<Expression>,
+    },
+    Unpivot {
+        input: Relation,
+        include_nulls: bool,
+        value_names: Vec<String>,
+        label_name: String,
+        groups: Vec<UnpivotGroup>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,7 +73,10 @@ pub enum Phrase {
     Literal(kindling_types::Value, kindling_types::DataType),
     /// Such as `TIMESTAMP '2024-01-05'`, whose value depends on the session's time zone.
     TypedText(kindling_types::DataType, String),
-    Star { target: Vec<String>, except: Vec<Vec<String>> },
+    Star {
+        target: Vec<String>,
+        except: Vec<Vec<String>>,
+    },
     Subquery(Subquery, Relation),
     /// `function OVER name`.
     Over(Expression, String),
@@ -90,7 +118,13 @@ impl<T> Default for Parsed<T> {
 impl<T: Send + Sync> prost::Message for Parsed<T> {
     fn encode_raw(&self, _: &mut impl BufMut) {}
 
-    fn merge_field(&mut self, tag: u32, wire: WireType, buf: &mut impl Buf, context: DecodeContext) -> Result<(), DecodeError> {
+    fn merge_field(
+        &mut self,
+        tag: u32,
+        wire: WireType,
+        buf: &mut impl Buf,
+        context: DecodeContext,
+    ) -> Result<(), DecodeError> {
         skip_field(wire, tag, buf, context)
     }
 

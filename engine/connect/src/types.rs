@@ -23,7 +23,9 @@ impl DataType {
             Kind::Float(_) => Spark::Float,
             Kind::Double(_) => Spark::Double,
             Kind::Decimal(x) => Spark::decimal(x.precision.unwrap_or(10) as u32, x.scale.unwrap_or(0) as u32)?,
-            Kind::String(x) if x.collation.is_empty() || x.collation.eq_ignore_ascii_case("UTF8_BINARY") => Spark::String,
+            Kind::String(x) if x.collation.is_empty() || x.collation.eq_ignore_ascii_case("UTF8_BINARY") => {
+                Spark::String
+            }
             Kind::String(_) => return Err(Error::unsupported("collations")),
             Kind::Char(x) => Spark::Char(x.length as u32),
             Kind::VarChar(x) => Spark::Varchar(x.length as u32),

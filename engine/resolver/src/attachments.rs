@@ -38,7 +38,12 @@ pub enum Source {
 impl Resolver<'_> {
     pub(crate) fn referenced(&self, subquery: &SubqueryExpression) -> Result<(Subquery, std::rc::Rc<Relation>)> {
         let query = self.references.get(&subquery.plan_id).cloned();
-        let query = query.ok_or_else(|| Error::analysis("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_IN_EXISTS_SUBQUERY", "A subquery cannot be used here."))?;
+        let query = query.ok_or_else(|| {
+            Error::analysis(
+                "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_IN_EXISTS_SUBQUERY",
+                "A subquery cannot be used here.",
+            )
+        })?;
         let kind = match subquery.subquery_type() {
             SubqueryType::Exists => Subquery::Exists,
             SubqueryType::In => Subquery::In(subquery.in_subquery_values.clone()),
@@ -70,15 +75,24 @@ impl Resolver<'_> {
         let visible = outer.columns.clone();
         let frame = self.correlated(query, outer)?;
         let read = frame.plan.nodes().flat_map(|node| node.op.expressions()).flat_map(Expr::columns);
-        let correlation = read.filter_map(|id| visible.iter().find(|column| column.attribute.id == id)).map(|column| column.name()).join(", ");
+        let correlation = read
+            .filter_map(|id| visible.iter().find(|column| column.attribute.id == id))
+            .map(|column| column.name())
+            .join(", ");
         match kind {
             Subquery::Scalar => {
                 let [value] = &*frame.columns else {
                     let condition = "INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN";
-                    return Err(Error::analysis(condition, format!("A scalar subquery must have one column, not {}.", frame.columns.len())));
+                    return Err(Error::analysis(
+                        condition,
+                        format!("A scalar subquery must have one column, not {}.", frame.columns.len()),
+                    ));
                 };
                 let column = Attribute::fresh("scalarsubquery", value.data_type().clone(), true);
-                let plan = frame.plan.clone().project([(Attribute { nullable: value.attribute.nullable, ..column.clone() }, value.to_expr())]);
+                let plan = frame
+                    .plan
+                    .clone()
+                    .project([(Attribute { nullable: value.attribute.nullable, ..column.clone() }, value.to_expr())]);
                 Ok(unnamed(self.promise(column, Source::Scalar(plan)), format!("scalarsubquery({correlation})")))
             }
             Subquery::Exists => {
@@ -106,21 +120,27 @@ impl Resolver<'_> {
             values = fields_of(row).into_iter().map(|(_, field)| field).collect();
         }
         if values.len() != frame.columns.len() {
-            let message = format!("IN compares {} values with a subquery of {} columns.", values.len(), frame.columns.len());
+            let message =
+                format!("IN compares {} values with a subquery of {} columns.", values.len(), frame.columns.len());
             return Err(Error::analysis("DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH", message));
         }
         let mut members = Vec::new();
         for (value, column) in values.iter_mut().zip(&*frame.columns) {
-            let data_type = common_type(&[value.data_type.clone(), column.data_type().clone()], self.conf).ok_or_else(|| {
-                let message = format!("IN cannot compare {} with {}.", value.data_type.sql(), column.data_type().sql());
-                Error::analysis("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", message)
-            })?;
+            let data_type =
+                common_type(&[value.data_type.clone(), column.data_type().clone()], self.conf).ok_or_else(|| {
+                    let message =
+                        format!("IN cannot compare {} with {}.", value.data_type.sql(), column.data_type().sql());
+                    Error::analysis("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", message)
+                })?;
             *value = coerce(value.clone(), &data_type, self.conf)?;
             let member = coerce(column.to_expr(), &data_type, self.conf)?;
             members.push((Attribute::of(column.name().clone(), &member), member));
         }
         let nullable = values.iter().chain(members.iter().map(|(_, member)| member)).any(|expr| expr.nullable);
-        let mark = self.promise(Attribute::fresh("exists", DataType::Boolean, nullable), Source::Mark(frame.plan.project(members)));
+        let mark = self.promise(
+            Attribute::fresh("exists", DataType::Boolean, nullable),
+            Source::Mark(frame.plan.project(members)),
+        );
         Ok(Expr::new(Op::Call(IN_SUBQUERY.into()), [vec![mark], values].concat(), DataType::Boolean, nullable))
     }
 
@@ -150,9 +170,12 @@ impl Resolver<'_> {
                 Some((IN_SUBQUERY, [mark, values @ ..])) => (mark, values),
                 _ => (node, &[][..]),
             };
-            let Some(attachment) = promised.as_column().and_then(|id| self.attachments.get(&id)).cloned() else { return Ok(None) };
+            let Some(attachment) = promised.as_column().and_then(|id| self.attachments.get(&id)).cloned() else {
+                return Ok(None);
+            };
             if !plan.output.iter().any(|column| column.id == attachment.column.id) {
-                let values: Vec<_> = values.iter().map(|value| self.attach_within(plan, value)).collect::<Result<_>>()?;
+                let values: Vec<_> =
+                    values.iter().map(|value| self.attach_within(plan, value)).collect::<Result<_>>()?;
                 *plan = self.attached(plan.clone(), attachment, values)?;
             }
             Ok(Some(promised.clone()))
@@ -163,7 +186,10 @@ impl Resolver<'_> {
         let (kind, condition, right) = match source {
             Source::Scalar(right) => (JoinKind::LeftSingle, None, right),
             Source::Mark(right) => {
-                let equalities = values.into_iter().zip(&*right.output).map(|(value, member)| self.call("=", [value, member.to_expr()]));
+                let equalities = values
+                    .into_iter()
+                    .zip(&*right.output)
+                    .map(|(value, member)| self.call("=", [value, member.to_expr()]));
                 (JoinKind::Existence, Expr::all(equalities.collect::<Result<Vec<_>>>()?), right)
             }
             Source::TimeWindows(mut windows, time) => {

@@ -6,7 +6,9 @@ use itertools::Itertools;
 use kindling_connect::expression::{ExprType, LambdaFunction};
 use kindling_connect::syntax::{Call, Phrase};
 use kindling_connect::{CallFunction, Expression, required};
-use kindling_functions::{Attribute, Expr, FunctionKind, Invocation, Op, Term, coerce, extract, kind, lambda_parameters, resolve};
+use kindling_functions::{
+    Attribute, Expr, FunctionKind, Invocation, Op, Term, coerce, extract, kind, lambda_parameters, resolve,
+};
 use kindling_sql::{FunctionBody, SqlFunction};
 use kindling_types::{DataType, Error, Result};
 
@@ -19,7 +21,13 @@ pub const GROUPING: &str = "grouping";
 pub const GROUPING_ID: &str = "grouping_id";
 
 impl Resolver<'_> {
-    pub(crate) fn client_function(&mut self, name: &str, arguments: &[Expression], distinct: bool, scope: &Scope) -> Result<Term> {
+    pub(crate) fn client_function(
+        &mut self,
+        name: &str,
+        arguments: &[Expression],
+        distinct: bool,
+        scope: &Scope,
+    ) -> Result<Term> {
         self.function(&[name.to_owned()], arguments, Invocation { distinct, ..Default::default() }, scope)
     }
 
@@ -30,22 +38,44 @@ impl Resolver<'_> {
     pub(crate) fn sql_function(&mut self, call: &Call, scope: &Scope) -> Result<Term> {
         let inner = inside_aggregate(scope);
         let filter = call.filter.as_ref().map(|filter| self.term(filter, &inner)).transpose()?;
-        let order = call.order.iter().map(|key| Ok((self.child(&key.child, &inner)?, sort_order(key)))).collect::<Result<_>>()?;
-        let invocation = Invocation { distinct: call.distinct, ignore_nulls: call.ignore_nulls, filter, order, from_sql: true, ..Default::default() };
+        let order = call
+            .order
+            .iter()
+            .map(|key| Ok((self.child(&key.child, &inner)?, sort_order(key))))
+            .collect::<Result<_>>()?;
+        let invocation = Invocation {
+            distinct: call.distinct,
+            ignore_nulls: call.ignore_nulls,
+            filter,
+            order,
+            from_sql: true,
+            ..Default::default()
+        };
         self.function(&call.name, &call.arguments, invocation, scope)
     }
 
-    fn function(&mut self, name: &[String], arguments: &[Expression], mut call: Invocation, scope: &Scope) -> Result<Term> {
+    fn function(
+        &mut self,
+        name: &[String],
+        arguments: &[Expression],
+        mut call: Invocation,
+        scope: &Scope,
+    ) -> Result<Term> {
         if let Some(routine) = self.environment.routine(name) {
             if call.distinct || call.filter.is_some() || !call.order.is_empty() || call.ignore_nulls.is_some() {
-                let message = format!("The function {} takes no DISTINCT, FILTER, WITHIN GROUP or IGNORE NULLS.", name.join("."));
+                let message =
+                    format!("The function {} takes no DISTINCT, FILTER, WITHIN GROUP or IGNORE NULLS.", name.join("."));
                 return Err(Error::analysis("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", message));
             }
             return self.routine_call(&routine, name, arguments, scope);
         }
         call.name = name.join(".");
         let lower = call.name.to_lowercase();
-        let scope = &if scope.ungrouped.is_some() && kind(&lower) == Some(FunctionKind::Aggregate) { inside_aggregate(scope) } else { *scope };
+        let scope = &if scope.ungrouped.is_some() && kind(&lower) == Some(FunctionKind::Aggregate) {
+            inside_aggregate(scope)
+        } else {
+            *scope
+        };
         if lower == "count" && !call.distinct && matches!(arguments, [only] if is_plain_star(only)) {
             call.args = vec![self.literal(1.into(), DataType::Int)];
         } else if arguments.iter().any(|argument| as_lambda(argument).is_some()) {
@@ -59,7 +89,11 @@ impl Resolver<'_> {
         }
     }
 
-    pub(crate) fn positional_and_named(&mut self, arguments: &[Expression], scope: &Scope) -> Result<(Vec<Term>, Vec<(String, Term)>)> {
+    pub(crate) fn positional_and_named(
+        &mut self,
+        arguments: &[Expression],
+        scope: &Scope,
+    ) -> Result<(Vec<Term>, Vec<(String, Term)>)> {
         let first_named = arguments.iter().position(|argument| as_named(argument).is_some()).unwrap_or(arguments.len());
         let mut named: Vec<(String, Term)> = Vec::new();
         for argument in &arguments[first_named..] {
@@ -79,11 +113,15 @@ impl Resolver<'_> {
         let expr = match (name, args) {
             (GROUPING, [_]) => Expr::new(Op::Call(GROUPING.into()), exprs(), DataType::Byte, false),
             (GROUPING_ID, _) => Expr::new(Op::Call(GROUPING_ID.into()), exprs(), DataType::Long, false),
-            ("current_database" | "current_schema", []) => return Ok(Some(unnamed(string(&self.environment.current_database()), "current_schema()"))),
+            ("current_database" | "current_schema", []) => {
+                return Ok(Some(unnamed(string(&self.environment.current_database()), "current_schema()")));
+            }
             ("window", [time, durations @ ..]) => return self.time_window(&time.expr, durations).map(Some),
             ("session_window", [time, gap]) => return self.session_window(&time.expr, &gap.expr).map(Some),
             ("window_time", [window]) => self.formula("w.end - INTERVAL '0.000001' SECOND", &[("w", &window.expr)])?,
-            ("distributed_sequence_id", []) => self.formula("row_number() OVER (ORDER BY monotonically_increasing_id()) - 1L", &[])?,
+            ("distributed_sequence_id", []) => {
+                self.formula("row_number() OVER (ORDER BY monotonically_increasing_id()) - 1L", &[])?
+            }
             ("input_file_name", []) => self.file_detail("file_path", string(""), scope)?,
             ("input_file_block_start", []) => self.file_detail("file_block_start", long(-1), scope)?,
             ("input_file_block_length", []) => self.file_detail("file_block_length", long(-1), scope)?,
@@ -94,11 +132,25 @@ impl Resolver<'_> {
 
     fn file_detail(&self, field: &str, otherwise: Expr, scope: &Scope) -> Result<Expr> {
         let scans = scope.frames.iter().flat_map(|frame| &frame.hidden).filter(|hidden| hidden.scan.is_some());
-        let several = |_| Error::analysis("MULTI_SOURCES_UNSUPPORTED_FOR_EXPRESSION", "The input file is unclear with several sources.");
+        let several = |_| {
+            Error::analysis(
+                "MULTI_SOURCES_UNSUPPORTED_FOR_EXPRESSION",
+                "The input file is unclear with several sources.",
+            )
+        };
         match scans.at_most_one().map_err(several)? {
-            Some(metadata) => Ok(extract(unnamed(metadata.column.to_expr(), ""), unnamed(string(field), ""), self.conf)?.expr),
-            None if scope.frames.iter().flat_map(|frame| frame.plan.nodes()).any(|node| matches!(node.op, kindling_plan::Operator::Scan(_))) => {
-                Err(Error::unsupported("input_file_name() above a view, union or aggregation; select it right after the read"))
+            Some(metadata) => {
+                Ok(extract(unnamed(metadata.column.to_expr(), ""), unnamed(string(field), ""), self.conf)?.expr)
+            }
+            None if scope
+                .frames
+                .iter()
+                .flat_map(|frame| frame.plan.nodes())
+                .any(|node| matches!(node.op, kindling_plan::Operator::Scan(_))) =>
+            {
+                Err(Error::unsupported(
+                    "input_file_name() above a view, union or aggregation; select it right after the read",
+                ))
             }
             None => Ok(otherwise),
         }
@@ -107,7 +159,9 @@ impl Resolver<'_> {
     fn with_lambdas(&mut self, name: &str, arguments: &[Expression], scope: &Scope) -> Result<Vec<Term>> {
         let value = |argument| as_lambda(argument).is_none().then(|| self.term(argument, scope)).transpose();
         let mut terms: Vec<Option<Term>> = arguments.iter().map(value).collect::<Result<_>>()?;
-        for (position, lambda) in arguments.iter().enumerate().filter_map(|(at, argument)| Some((at, as_lambda(argument)?))) {
+        for (position, lambda) in
+            arguments.iter().enumerate().filter_map(|(at, argument)| Some((at, as_lambda(argument)?)))
+        {
             let known: Vec<_> = terms.iter().map(|term| term.as_ref().map(|term| &term.expr)).collect();
             let types = lambda_parameters(name, &known, position, lambda.arguments.len(), self.conf)?;
             terms[position] = Some(self.lambda(lambda, types, scope)?);
@@ -119,25 +173,47 @@ impl Resolver<'_> {
         const VARIABLE: &str = "namedlambdavariable()";
         let names = lambda.arguments.iter().map(|argument| argument.name_parts.join("."));
         if !names.clone().map(|name| name.to_lowercase()).all_unique() {
-            return Err(Error::analysis("INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES", "A lambda's parameters need different names."));
+            return Err(Error::analysis(
+                "INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES",
+                "A lambda's parameters need different names.",
+            ));
         }
-        let parameters = names.zip(types).map(|(name, (data_type, nullable))| Attribute::fresh(name, data_type, nullable)).collect_vec();
-        let bound = |x: &Attribute| (x.name.clone(), Term { expr: x.to_expr(), text: VARIABLE.into(), name: Some(x.name.clone()) });
-        let body = self.binding(parameters.iter().map(bound).collect(), |resolver| resolver.child(&lambda.function, scope))?;
+        let parameters = names
+            .zip(types)
+            .map(|(name, (data_type, nullable))| Attribute::fresh(name, data_type, nullable))
+            .collect_vec();
+        let bound = |x: &Attribute| {
+            (x.name.clone(), Term { expr: x.to_expr(), text: VARIABLE.into(), name: Some(x.name.clone()) })
+        };
+        let body =
+            self.binding(parameters.iter().map(bound).collect(), |resolver| resolver.child(&lambda.function, scope))?;
         if body.expr.nodes().any(|node| matches!(node.op, Op::Python(_))) {
-            return Err(Error::analysis("UNSUPPORTED_FEATURE.LAMBDA_FUNCTION_WITH_PYTHON_UDF", "A lambda cannot call a Python UDF."));
+            return Err(Error::analysis(
+                "UNSUPPORTED_FEATURE.LAMBDA_FUNCTION_WITH_PYTHON_UDF",
+                "A lambda cannot call a Python UDF.",
+            ));
         }
         let text = format!("lambdafunction({}, {})", body.text, parameters.iter().map(|_| VARIABLE).join(", "));
         let (data_type, nullable) = (body.expr.data_type.clone(), body.expr.nullable);
         Ok(unnamed(Expr::new(Op::Lambda(parameters), vec![body.expr], data_type, nullable), text))
     }
 
-    fn routine_call(&mut self, routine: &Routine, name: &[String], arguments: &[Expression], scope: &Scope) -> Result<Term> {
+    fn routine_call(
+        &mut self,
+        routine: &Routine,
+        name: &[String],
+        arguments: &[Expression],
+        scope: &Scope,
+    ) -> Result<Term> {
         match routine {
             Routine::Python(function) => self.python_call(function, arguments, scope),
             Routine::Sql(function) if let FunctionBody::Scalar(body, returns) = &function.body => {
                 let parameters = self.sql_parameters(function, arguments, scope)?;
-                let text = format!("{}({})", function.name.join("."), parameters.iter().map(|(_, term)| &term.text).join(", "));
+                let text = format!(
+                    "{}({})",
+                    function.name.join("."),
+                    parameters.iter().map(|(_, term)| &term.text).join(", ")
+                );
                 let value = self.binding(parameters, |resolver| resolver.standalone(body))?;
                 let value = match returns {
                     Some(data_type) => coerce(value, &data_type.without_char(), self.conf)?,
@@ -145,7 +221,10 @@ impl Resolver<'_> {
                 };
                 Ok(unnamed(Expr { nullable: true, ..value }, text))
             }
-            _ => Err(Error::analysis("NOT_A_SCALAR_FUNCTION", format!("`{}` is a table function: call it after FROM.", name.join(".")))),
+            _ => Err(Error::analysis(
+                "NOT_A_SCALAR_FUNCTION",
+                format!("`{}` is a table function: call it after FROM.", name.join(".")),
+            )),
         }
     }
 
@@ -160,10 +239,20 @@ impl Resolver<'_> {
     }
 
     /// Matches a call's arguments to a SQL function's parameters.
-    pub(crate) fn sql_parameters(&mut self, function: &SqlFunction, arguments: &[Expression], scope: &Scope) -> Result<Vec<(Arc<str>, Term)>> {
+    pub(crate) fn sql_parameters(
+        &mut self,
+        function: &SqlFunction,
+        arguments: &[Expression],
+        scope: &Scope,
+    ) -> Result<Vec<(Arc<str>, Term)>> {
         let (positional, mut named) = self.positional_and_named(arguments, scope)?;
         let wrong_count = || {
-            let message = format!("`{}` takes {} arguments, not {}.", function.name.join("."), function.parameters.len(), arguments.len());
+            let message = format!(
+                "`{}` takes {} arguments, not {}.",
+                function.name.join("."),
+                function.parameters.len(),
+                arguments.len()
+            );
             Error::analysis("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message)
         };
         let (mut positional, mut bound) = (positional.into_iter(), Vec::new());
@@ -172,14 +261,19 @@ impl Resolver<'_> {
             let by_name = || Some(named.remove(named.iter().position(|(key, _)| self.conf.same_name(key, name))?).1);
             let given = match positional.next().or_else(by_name) {
                 Some(term) => term,
-                None => self.term(&kindling_sql::parse_expression(parameter.default.as_deref().ok_or_else(wrong_count)?)?, &Scope::default())?,
+                None => self.term(
+                    &kindling_sql::parse_expression(parameter.default.as_deref().ok_or_else(wrong_count)?)?,
+                    &Scope::default(),
+                )?,
             };
             let expr = coerce(given.expr, &parameter.field.data_type.without_char(), self.conf)?;
             bound.push((name.clone(), Term { expr, text: given.text, name: Some(name.clone()) }));
         }
         match (positional.next(), named.first()) {
             (Some(_), _) => Err(wrong_count()),
-            (_, Some((key, _))) => Err(Error::analysis("UNRECOGNIZED_PARAMETER_NAME", format!("There is no parameter `{key}`."))),
+            (_, Some((key, _))) => {
+                Err(Error::analysis("UNRECOGNIZED_PARAMETER_NAME", format!("There is no parameter `{key}`.")))
+            }
             _ => Ok(bound),
         }
     }
@@ -209,7 +303,9 @@ fn is_plain_star(expression: &Expression) -> bool {
 
 pub fn check_keyword(keyword: Option<&str>, earlier: &[String]) -> Result<()> {
     match keyword {
-        None if !earlier.is_empty() => Err(Error::analysis("UNEXPECTED_POSITIONAL_ARGUMENT", "A positional argument cannot follow a named one.")),
+        None if !earlier.is_empty() => {
+            Err(Error::analysis("UNEXPECTED_POSITIONAL_ARGUMENT", "A positional argument cannot follow a named one."))
+        }
         Some(key) if earlier.iter().any(|known| known == key) => {
             let condition = "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.DOUBLE_NAMED_ARGUMENT_REFERENCE";
             Err(Error::analysis(condition, format!("The argument `{key}` is given twice.")))

@@ -45,7 +45,11 @@ impl Resolver<'_> {
                 replaced => replacements.extend(replaced.iter().map(|column| (column.origin, item.clone()))),
             }
         }
-        let kept = made.input.columns.iter().map(|column| replacements.get(&column.origin).cloned().unwrap_or_else(|| Item::passing(column)));
+        let kept = made
+            .input
+            .columns
+            .iter()
+            .map(|column| replacements.get(&column.origin).cloned().unwrap_or_else(|| Item::passing(column)));
         made.items = kept.chain(added).collect();
         self.select(made)
     }
@@ -74,14 +78,22 @@ impl Resolver<'_> {
     }
 
     pub(crate) fn drop(&mut self, message: &Drop, input: Frame) -> Result<Frame> {
-        let mut dropped: HashSet<_> = message.column_names.iter().flat_map(|name| input.named(name, self.conf)).map(|column| column.origin).collect();
+        let mut dropped: HashSet<_> = message
+            .column_names
+            .iter()
+            .flat_map(|name| input.named(name, self.conf))
+            .map(|column| column.origin)
+            .collect();
         for column in &message.columns {
             let Some(ExprType::UnresolvedAttribute(name)) = &column.expr_type else { continue };
             let is_ancestor = name.plan_id.is_some_and(|plan_id| frames_with_id(&input, plan_id).next().is_some());
             match self.attribute(&parse_identifier(&name.unparsed_identifier)?, name.plan_id, &Scope::of(&input)) {
                 Ok((_, column)) => dropped.extend(column.map(|column| column.origin)),
                 // Dropping a column that is not there does nothing.
-                Err(error) if error.condition().is_some_and(|x| x.starts_with("UNRESOLVED_COLUMN") || is_ancestor && x.starts_with("CANNOT_RESOLVE")) => {}
+                Err(error)
+                    if error.condition().is_some_and(|x| {
+                        x.starts_with("UNRESOLVED_COLUMN") || is_ancestor && x.starts_with("CANNOT_RESOLVE")
+                    }) => {}
                 Err(error) => return Err(error),
             }
         }
@@ -91,7 +103,10 @@ impl Resolver<'_> {
 
     /// Casts columns by position, keeping their names.
     pub(crate) fn widened(&mut self, input: Frame, types: &[DataType]) -> Result<Frame> {
-        if input.columns.iter().zip(types).all(|(column, wanted)| column.data_type().to_arrow() == wanted.to_arrow() && column.data_type().as_nullable() == wanted.as_nullable()) {
+        if input.columns.iter().zip(types).all(|(column, wanted)| {
+            column.data_type().to_arrow() == wanted.to_arrow()
+                && column.data_type().as_nullable() == wanted.as_nullable()
+        }) {
             return Ok(input);
         }
         let item = |(column, wanted): (&Column, &DataType)| match column.data_type() == wanted {
@@ -104,7 +119,10 @@ impl Resolver<'_> {
 
     /// Gives each column a new name and value; for the session's inserts.
     pub fn computing(&mut self, input: Frame, columns: Vec<(Field, Expr)>) -> Result<Frame> {
-        let items = columns.into_iter().map(|(field, expr)| Item { metadata: field.metadata, ..Item::computed(field.name, expr) }).collect();
+        let items = columns
+            .into_iter()
+            .map(|(field, expr)| Item { metadata: field.metadata, ..Item::computed(field.name, expr) })
+            .collect();
         self.project(input, items)
     }
 
@@ -113,7 +131,8 @@ impl Resolver<'_> {
         let fields = struct_fields(schema.clone())?;
         let values = fields.iter().map(|field| self.reconciled(&given, field)).collect::<Result<Vec<_>>>()?;
         let inherit = |field: Field| {
-            let metadata = field.metadata.clone().or_else(|| input.named(&field.name, self.conf).first()?.metadata.clone());
+            let metadata =
+                field.metadata.clone().or_else(|| input.named(&field.name, self.conf).first()?.metadata.clone());
             Field { metadata, ..field }
         };
         let columns = fields.into_iter().map(inherit).zip(values).collect();
@@ -123,40 +142,75 @@ impl Resolver<'_> {
     fn reconciled(&self, given: &[(std::sync::Arc<str>, Expr)], field: &Field) -> Result<Expr> {
         let name = &field.name;
         let found = given.iter().filter(|(known, _)| self.conf.same_name(known, name)).at_most_one();
-        let value = match found.map_err(|_| Error::analysis("AMBIGUOUS_COLUMN_OR_FIELD", format!("Several columns are named `{name}`.")))? {
+        let value = match found
+            .map_err(|_| Error::analysis("AMBIGUOUS_COLUMN_OR_FIELD", format!("Several columns are named `{name}`.")))?
+        {
             Some((_, value)) if value.nullable && !field.nullable => {
-                return Err(Error::analysis("NULLABLE_COLUMN_OR_FIELD", format!("`{name}` can be null, but the schema says that it cannot.")));
+                return Err(Error::analysis(
+                    "NULLABLE_COLUMN_OR_FIELD",
+                    format!("`{name}` can be null, but the schema says that it cannot."),
+                ));
             }
             Some((_, value)) => value,
             None if field.nullable => return Ok(null(&field.data_type.without_char())),
-            None => return Err(Error::analysis("UNRESOLVED_COLUMN.WITH_SUGGESTION", format!("There is no column `{name}`."))),
+            None => {
+                return Err(Error::analysis(
+                    "UNRESOLVED_COLUMN.WITH_SUGGESTION",
+                    format!("There is no column `{name}`."),
+                ));
+            }
         };
         if let (DataType::Struct(declared), DataType::Struct(wanted)) = (&value.data_type, &field.data_type) {
-            let as_declared = |((name, expr), field): ((_, Expr), &Field)| (name, Expr { nullable: field.nullable, ..expr });
+            let as_declared =
+                |((name, expr), field): ((_, Expr), &Field)| (name, Expr { nullable: field.nullable, ..expr });
             let parts = fields_of(value).into_iter().zip(&**declared).map(as_declared).collect_vec();
-            let made = wanted.iter().map(|part| Ok((part.name.clone(), self.reconciled(&parts, part)?))).collect::<Result<Vec<_>>>()?;
+            let made = wanted
+                .iter()
+                .map(|part| Ok((part.name.clone(), self.reconciled(&parts, part)?)))
+                .collect::<Result<Vec<_>>>()?;
             return self.unless_null(value, structure(made));
         }
         store_assign(value.clone(), field, self.conf).map_err(|_| {
-            let message = format!("`{name}` is {}, which cannot be stored as {}.", value.data_type.sql(), field.data_type.sql());
+            let message =
+                format!("`{name}` is {}, which cannot be stored as {}.", value.data_type.sql(), field.data_type.sql());
             Error::analysis("INVALID_COLUMN_OR_FIELD_DATA_TYPE", message)
         })
     }
 
     /// `made`, or null where `source` is.
     pub(crate) fn unless_null(&self, source: &Expr, made: Expr) -> Result<Expr> {
-        if source.nullable { self.call("when", [self.call("isnull", [source.clone()])?, null(&made.data_type), made]) } else { Ok(made) }
+        if source.nullable {
+            self.call("when", [self.call("isnull", [source.clone()])?, null(&made.data_type), made])
+        } else {
+            Ok(made)
+        }
     }
 
     pub(crate) fn zip(&mut self, left: Frame, right: &Relation) -> Result<Frame> {
         let right = self.relation(right)?;
         let (base, other) = (below_projections(&left.plan), below_projections(&right.plan));
         if base.fingerprint() != other.fingerprint() {
-            return Err(Error::analysis("ZIP_PLANS_NOT_MERGEABLE", "zip needs two DataFrames that only select from the same one."));
+            return Err(Error::analysis(
+                "ZIP_PLANS_NOT_MERGEABLE",
+                "zip needs two DataFrames that only select from the same one.",
+            ));
         }
-        let twins = other.output.iter().map(|column| column.id).zip(base.output.iter().map(|column| column.to_expr())).collect();
+        let twins = other
+            .output
+            .iter()
+            .map(|column| column.id)
+            .zip(base.output.iter().map(|column| column.to_expr()))
+            .collect();
         let values = [values_over(&left.plan, &HashMap::new())?, values_over(&right.plan, &twins)?].concat();
-        let columns = left.columns.iter().chain(&*right.columns).map(|column| column.with_attribute(kindling_functions::Attribute { id: ColumnId::fresh(), ..column.attribute.clone() })).collect_vec();
+        let columns = left
+            .columns
+            .iter()
+            .chain(&*right.columns)
+            .map(|column| {
+                column
+                    .with_attribute(kindling_functions::Attribute { id: ColumnId::fresh(), ..column.attribute.clone() })
+            })
+            .collect_vec();
         let plan = base.clone().project(crate::frame::attributes(&columns).into_iter().zip(values));
         Ok(Frame::with_columns(plan, columns, [left, right]))
     }
@@ -175,9 +229,17 @@ fn values_over(plan: &Plan, twins: &HashMap<ColumnId, Expr>) -> Result<Vec<Expr>
         Operator::Alias(_) => values_over(&plan.inputs[0], twins),
         Operator::Project(exprs) => {
             let input = &plan.inputs[0];
-            let values: HashMap<_, _> = input.output.iter().map(|column| column.id).zip(values_over(input, twins)?).collect();
-            exprs.iter().map(|expr| expr.replace(&mut |node| Ok(node.as_column().and_then(|id| values.get(&id).cloned())))).collect()
+            let values: HashMap<_, _> =
+                input.output.iter().map(|column| column.id).zip(values_over(input, twins)?).collect();
+            exprs
+                .iter()
+                .map(|expr| expr.replace(&mut |node| Ok(node.as_column().and_then(|id| values.get(&id).cloned()))))
+                .collect()
         }
-        _ => Ok(plan.output.iter().map(|column| twins.get(&column.id).cloned().unwrap_or_else(|| column.to_expr())).collect()),
+        _ => Ok(plan
+            .output
+            .iter()
+            .map(|column| twins.get(&column.id).cloned().unwrap_or_else(|| column.to_expr()))
+            .collect()),
     }
 }

@@ -34,8 +34,10 @@ impl Resolver<'_> {
                 self.common_tables.push((named.alias.clone(), resolved));
             }
         }
-        let literal = |value: &kindling_connect::expression::Literal| Expression::from(ExprType::Literal(value.clone()));
-        let named = sql.args.iter().map(|(name, value)| (name.clone(), literal(value))).chain(sql.named_arguments.clone());
+        let literal =
+            |value: &kindling_connect::expression::Literal| Expression::from(ExprType::Literal(value.clone()));
+        let named =
+            sql.args.iter().map(|(name, value)| (name.clone(), literal(value))).chain(sql.named_arguments.clone());
         let positional = sql.pos_args.iter().map(literal).chain(sql.pos_arguments.clone());
         kindling_sql::parse_statement(&sql.query, &self.arguments(named.collect(), positional.collect()))
     }
@@ -60,7 +62,8 @@ impl Resolver<'_> {
                 if tables[..at].iter().any(|(earlier, _)| resolver.conf.same_name(earlier, name)) {
                     return Err(Error::parse("DUPLICATED_CTE_NAMES", format!("WITH defines `{name}` twice.")));
                 }
-                let frame = if recursive { resolver.recursive_table(name, query)? } else { resolver.relation(query)? };
+                let frame =
+                    if recursive { resolver.recursive_table(name, query)? } else { resolver.relation(query)? };
                 resolver.common_tables.push((name.clone(), frame));
             }
             resolver.relation(body)
@@ -85,13 +88,18 @@ impl Resolver<'_> {
         };
         let anchor = self.relation(&(**required(&union.left_input)?).clone().with_column_names(names.to_vec()))?;
         let fields: Vec<_> = anchor.fields().into_iter().map(|field| Field { nullable: true, ..field }).collect();
-        let most_levels = self.conf.get("spark.sql.cteRecursionLevelLimit").and_then(|limit| limit.parse().ok()).unwrap_or(100);
+        let most_levels =
+            self.conf.get("spark.sql.cteRecursionLevelLimit").and_then(|limit| limit.parse().ok()).unwrap_or(100);
         let (mut levels, mut next) = (Vec::<Plan>::new(), anchor);
         loop {
             let rows = self.environment.collect("recursion", &next.plan)?;
             let level = Frame::local(&fields, rows.columns().to_vec(), rows.num_rows())?;
             if rows.num_rows() == 0 && !levels.is_empty() {
-                return Ok(Frame::producing(Operator::Union, levels.into_iter().chain([level.plan]).collect(), &fields));
+                return Ok(Frame::producing(
+                    Operator::Union,
+                    levels.into_iter().chain([level.plan]).collect(),
+                    &fields,
+                ));
             }
             if levels.len() == most_levels {
                 let message = format!("The recursion did not end within {most_levels} levels.");
@@ -106,7 +114,10 @@ impl Resolver<'_> {
                 return self.relation(query);
             }
             if !union.is_all() {
-                return Err(Error::analysis("UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE", "A recursive table needs UNION ALL."));
+                return Err(Error::analysis(
+                    "UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE",
+                    "A recursive table needs UNION ALL.",
+                ));
             }
             next = self.next_level(step, &fields)?;
         }
@@ -115,9 +126,15 @@ impl Resolver<'_> {
     fn next_level(&mut self, step: Frame, fields: &[Field]) -> Result<Frame> {
         crate::sets::check_width("UNION", fields.len(), &step)?;
         for (column, field) in step.columns.iter().zip(fields) {
-            let common = kindling_functions::common_type(&[field.data_type.clone(), column.data_type().clone()], self.conf);
+            let common =
+                kindling_functions::common_type(&[field.data_type.clone(), column.data_type().clone()], self.conf);
             if common.is_none_or(|common| common.as_nullable() != field.data_type.as_nullable()) {
-                let message = format!("`{}` starts as {} and continues as {}.", field.name, field.data_type.sql(), column.data_type().sql());
+                let message = format!(
+                    "`{}` starts as {} and continues as {}.",
+                    field.name,
+                    field.data_type.sql(),
+                    column.data_type().sql()
+                );
                 return Err(Error::spark(Exception::Spark, "CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE", message));
             }
         }

@@ -39,8 +39,10 @@ pub fn null(data_type: &DataType) -> Expr {
 
 /// A struct of named values.
 pub fn structure(fields: impl IntoIterator<Item = (Arc<str>, Expr)>) -> Expr {
-    let (fields, values): (Vec<_>, Vec<_>) =
-        fields.into_iter().map(|(name, value)| (Field::new(name, value.data_type.clone(), value.nullable), value)).unzip();
+    let (fields, values): (Vec<_>, Vec<_>) = fields
+        .into_iter()
+        .map(|(name, value)| (Field::new(name, value.data_type.clone(), value.nullable), value))
+        .unzip();
     Expr::new(Op::Call("named_struct".into()), values, DataType::structure(fields), false)
 }
 
@@ -48,7 +50,8 @@ pub fn structure(fields: impl IntoIterator<Item = (Arc<str>, Expr)>) -> Expr {
 pub fn fields_of(value: &Expr) -> Vec<(Arc<str>, Expr)> {
     let DataType::Struct(fields) = &value.data_type else { return vec![] };
     let field = |(index, field): (usize, &Field)| {
-        let expr = Expr::new(Op::Field(index), vec![value.clone()], field.data_type.clone(), field.nullable || value.nullable);
+        let expr =
+            Expr::new(Op::Field(index), vec![value.clone()], field.data_type.clone(), field.nullable || value.nullable);
         (field.name.clone(), expr)
     };
     fields.iter().enumerate().map(field).collect()
@@ -64,7 +67,12 @@ pub fn sort_order(message: &expression::SortOrder) -> SortOrder {
 }
 
 pub fn sort_text(key: &Term, order: SortOrder) -> String {
-    format!("{} {} NULLS {}", key.text, if order.descending { "DESC" } else { "ASC" }, if order.nulls_first { "FIRST" } else { "LAST" })
+    format!(
+        "{} {} NULLS {}",
+        key.text,
+        if order.descending { "DESC" } else { "ASC" },
+        if order.nulls_first { "FIRST" } else { "LAST" }
+    )
 }
 
 impl Resolver<'_> {
@@ -101,11 +109,19 @@ impl Resolver<'_> {
     fn dispatch(&mut self, kind: &ExprType, scope: &Scope) -> Result<Term> {
         match kind {
             ExprType::Literal(literal) => literal.to_spark().map(|(value, data_type)| self.literal(value, data_type)),
-            ExprType::UnresolvedAttribute(name) => Ok(self.attribute(&parse_identifier(&name.unparsed_identifier)?, name.plan_id, scope)?.0),
-            ExprType::UnresolvedNamedLambdaVariable(name) if !name.name_parts.is_empty() => Ok(self.attribute(&name.name_parts, None, scope)?.0),
-            ExprType::UnresolvedFunction(call) => self.client_function(&call.function_name, &call.arguments, call.is_distinct, scope),
+            ExprType::UnresolvedAttribute(name) => {
+                Ok(self.attribute(&parse_identifier(&name.unparsed_identifier)?, name.plan_id, scope)?.0)
+            }
+            ExprType::UnresolvedNamedLambdaVariable(name) if !name.name_parts.is_empty() => {
+                Ok(self.attribute(&name.name_parts, None, scope)?.0)
+            }
+            ExprType::UnresolvedFunction(call) => {
+                self.client_function(&call.function_name, &call.arguments, call.is_distinct, scope)
+            }
             ExprType::CallFunction(call) => self.function_by_name(call, scope),
-            ExprType::CommonInlineUserDefinedFunction(function) => self.python_call(function, &function.arguments, scope),
+            ExprType::CommonInlineUserDefinedFunction(function) => {
+                self.python_call(function, &function.arguments, scope)
+            }
             ExprType::ExpressionString(text) => self.term(&kindling_sql::parse_expression(&text.expression)?, scope),
             ExprType::Alias(alias) => {
                 let (term, name) = (self.child(&alias.expr, scope)?, alias.name.join(", "));
@@ -113,15 +129,20 @@ impl Resolver<'_> {
             }
             ExprType::Cast(conversion) => self.cast(conversion, scope),
             ExprType::Window(window) => self.window(required(&window.window_function)?, window, scope),
-            ExprType::UnresolvedExtractValue(part) => extract(self.child(&part.child, scope)?, self.child(&part.extraction, scope)?, self.conf),
+            ExprType::UnresolvedExtractValue(part) => {
+                extract(self.child(&part.child, scope)?, self.child(&part.extraction, scope)?, self.conf)
+            }
             ExprType::UpdateFields(update) => self.update_fields(update, scope),
             ExprType::SubqueryExpression(subquery) => self.referenced_subquery(subquery, scope),
             ExprType::Phrase(phrase) => self.phrase(required(&phrase.0)?, scope),
-            ExprType::SortOrder(_) => Err(Error::analysis("INTERNAL_ERROR", "asc() and desc() belong in orderBy, sort or a window.")),
-            ExprType::UnresolvedStar(_) | ExprType::UnresolvedRegex(_) => Err(misplaced_star()),
-            ExprType::LambdaFunction(_) => {
-                Err(Error::analysis("INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION", "This function takes no lambda."))
+            ExprType::SortOrder(_) => {
+                Err(Error::analysis("INTERNAL_ERROR", "asc() and desc() belong in orderBy, sort or a window."))
             }
+            ExprType::UnresolvedStar(_) | ExprType::UnresolvedRegex(_) => Err(misplaced_star()),
+            ExprType::LambdaFunction(_) => Err(Error::analysis(
+                "INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION",
+                "This function takes no lambda.",
+            )),
             _ => Err(Error::unsupported("this kind of expression here")),
         }
     }
@@ -135,7 +156,8 @@ impl Resolver<'_> {
             Phrase::Subquery(kind, query) => self.subquery(kind, query, scope),
             Phrase::Over(function, name) => {
                 let window = self.named_windows.iter().rev().find(|(known, _)| self.conf.same_name(known, name));
-                let missing = || Error::analysis("MISSING_WINDOW_SPECIFICATION", format!("The window {name} is not defined."));
+                let missing =
+                    || Error::analysis("MISSING_WINDOW_SPECIFICATION", format!("The window {name} is not defined."));
                 self.window(function, &window.ok_or_else(missing)?.1.clone(), scope)
             }
             Phrase::All => Ok(self.attribute(&["all".into()], None, scope)?.0),
@@ -152,8 +174,12 @@ impl Resolver<'_> {
         let (zone, now) = (Zone::of(self.conf)?, self.conf.now);
         let value = match data_type {
             DataType::Date => time::parse_date(text).or_else(|| time::special_date(text, zone, now)).map(i64::from),
-            DataType::Timestamp => time::parse_timestamp(text, zone, now).or_else(|| time::special_timestamp(text, zone, now)),
-            DataType::TimestampNtz => time::parse_timestamp_ntz(text, false).or_else(|| time::special_timestamp_ntz(text, zone, now)),
+            DataType::Timestamp => {
+                time::parse_timestamp(text, zone, now).or_else(|| time::special_timestamp(text, zone, now))
+            }
+            DataType::TimestampNtz => {
+                time::parse_timestamp_ntz(text, false).or_else(|| time::special_timestamp_ntz(text, zone, now))
+            }
             _ => time::parse_time(text),
         };
         let invalid = || Error::parse("INVALID_TYPED_LITERAL", format!("'{text}' is not a valid {}.", data_type.sql()));
@@ -173,7 +199,10 @@ impl Resolver<'_> {
             EvalMode::Ansi => ("CAST", cast(input.expr, &target, CastMode::Ansi)?),
             EvalMode::Try => ("TRY_CAST", cast(input.expr, &target, CastMode::Try)?),
         };
-        Ok(unnamed(expr, if target.is_nested() { input.text } else { format!("{function}({} AS {})", input.text, target.sql()) }))
+        Ok(unnamed(
+            expr,
+            if target.is_nested() { input.text } else { format!("{function}({} AS {})", input.text, target.sql()) },
+        ))
     }
 
     fn update_fields(&mut self, update: &expression::UpdateFields, scope: &Scope) -> Result<Term> {
@@ -199,23 +228,40 @@ impl Resolver<'_> {
         };
         // Reading through an earlier update keeps a chain of them from doubling in size at each step.
         let (is_null, mut fields): (_, Vec<_>) = match base.as_call() {
-            Some(("when", [is_null, absent, made])) if absent.as_literal().is_some_and(Value::is_null) && matches!(made.as_call(), Some(("named_struct", _))) => {
+            Some(("when", [is_null, absent, made]))
+                if absent.as_literal().is_some_and(Value::is_null)
+                    && matches!(made.as_call(), Some(("named_struct", _))) =>
+            {
                 (is_null.clone(), declared.iter().map(|field| field.name.clone()).zip(made.args.clone()).collect())
             }
-            Some(("named_struct", values)) => (boolean(false), declared.iter().map(|field| field.name.clone()).zip(values.to_vec()).collect()),
+            Some(("named_struct", values)) => {
+                (boolean(false), declared.iter().map(|field| field.name.clone()).zip(values.to_vec()).collect())
+            }
             _ => {
-                let as_declared = |((name, expr), field): ((_, Expr), &Field)| (name, Expr { nullable: field.nullable, ..expr });
-                (self.call("isnull", [base.clone()])?, fields_of(&base).into_iter().zip(&**declared).map(as_declared).collect())
+                let as_declared =
+                    |((name, expr), field): ((_, Expr), &Field)| (name, Expr { nullable: field.nullable, ..expr });
+                (
+                    self.call("isnull", [base.clone()])?,
+                    fields_of(&base).into_iter().zip(&**declared).map(as_declared).collect(),
+                )
             }
         };
         let is_target = |name: &str| self.conf.same_name(name, &path[0]);
         match value {
             None => fields.retain(|(name, _)| !is_target(name)),
-            Some(value) if !fields.iter().any(|(name, _)| is_target(name)) => fields.push((path[0].as_str().into(), value)),
-            Some(value) => fields.iter_mut().filter(|(name, _)| is_target(name)).for_each(|field| *field = (path[0].as_str().into(), value.clone())),
+            Some(value) if !fields.iter().any(|(name, _)| is_target(name)) => {
+                fields.push((path[0].as_str().into(), value))
+            }
+            Some(value) => fields
+                .iter_mut()
+                .filter(|(name, _)| is_target(name))
+                .for_each(|field| *field = (path[0].as_str().into(), value.clone())),
         }
         if fields.is_empty() {
-            return Err(Error::analysis("DATATYPE_MISMATCH.CANNOT_DROP_ALL_FIELDS", "A struct must keep at least one field."));
+            return Err(Error::analysis(
+                "DATATYPE_MISMATCH.CANNOT_DROP_ALL_FIELDS",
+                "A struct must keep at least one field.",
+            ));
         }
         let made = structure(fields);
         if base.nullable { self.call("when", [is_null, null(&made.data_type), made]) } else { Ok(made) }
@@ -227,7 +273,9 @@ impl Resolver<'_> {
         Ok(Some(match (required(&expression.expr_type)?, expression.as_phrase()) {
             (ExprType::UnresolvedStar(star), _) => match (star.plan_id, star.unparsed_target.as_deref()) {
                 (Some(plan_id), _) => items(self.frame_columns(plan_id, scope)?),
-                (_, Some(target)) => self.expand(&parse_identifier(target.strip_suffix(".*").unwrap_or(target))?, scope)?,
+                (_, Some(target)) => {
+                    self.expand(&parse_identifier(target.strip_suffix(".*").unwrap_or(target))?, scope)?
+                }
                 (_, None) => self.expand(&[], scope)?,
             },
             (ExprType::UnresolvedRegex(pattern), _) => self.matching(&pattern.col_name, scope)?,
@@ -240,19 +288,32 @@ impl Resolver<'_> {
     }
 
     fn expand(&mut self, target: &[String], scope: &Scope) -> Result<Vec<Item>> {
-        let keys = scope.frames.iter().flat_map(|frame| &frame.hidden).filter(|hidden| hidden.scan.is_none() && !target.is_empty());
-        let columns = keys.map(|hidden| &hidden.column).chain(scope.frames.iter().flat_map(|frame| frame.columns.iter()));
+        let keys = scope
+            .frames
+            .iter()
+            .flat_map(|frame| &frame.hidden)
+            .filter(|hidden| hidden.scan.is_none() && !target.is_empty());
+        let columns =
+            keys.map(|hidden| &hidden.column).chain(scope.frames.iter().flat_map(|frame| frame.columns.iter()));
         let items: Vec<_> = columns.filter(|column| self.has_qualifier(column, target)).map(Item::passing).collect();
         if target.is_empty() || !items.is_empty() {
             return Ok(items);
         }
-        let unknown = || Error::analysis("CANNOT_RESOLVE_STAR_EXPAND", format!("{} is neither a table nor a struct here.", dotted(target)));
+        let unknown = || {
+            Error::analysis(
+                "CANNOT_RESOLVE_STAR_EXPAND",
+                format!("{} is neither a table nor a struct here.", dotted(target)),
+            )
+        };
         let (base, _) = self.attribute(target, None, scope).map_err(|error| match error.condition() {
             Some(condition) if condition.starts_with("UNRESOLVED_COLUMN") => unknown(),
             _ => error,
         })?;
         if !matches!(base.expr.data_type, DataType::Struct(_)) {
-            return Err(Error::analysis("_LEGACY_ERROR_TEMP_1050", format!("Only a struct can be expanded, and {} is not one.", dotted(target))));
+            return Err(Error::analysis(
+                "_LEGACY_ERROR_TEMP_1050",
+                format!("Only a struct can be expanded, and {} is not one.", dotted(target)),
+            ));
         }
         Ok(fields_of(&base.expr).into_iter().map(|(name, expr)| Item::computed(name, expr)).collect())
     }
@@ -293,7 +354,10 @@ impl Resolver<'_> {
         match term.expr.data_type {
             DataType::Boolean => Ok(term.expr),
             DataType::Null => coerce(term.expr, &DataType::Boolean, self.conf),
-            ref other => Err(Error::analysis(error_condition, format!("The condition \"{}\" is {}, not a boolean.", term.text, other.sql()))),
+            ref other => Err(Error::analysis(
+                error_condition,
+                format!("The condition \"{}\" is {}, not a boolean.", term.text, other.sql()),
+            )),
         }
     }
 }

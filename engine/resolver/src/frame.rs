@@ -82,7 +82,16 @@ impl Column {
 impl Frame {
     pub(crate) fn with_columns(plan: Plan, columns: impl Into<Rc<[Column]>>, inputs: impl Into<Rc<[Frame]>>) -> Frame {
         let (columns, inputs) = (columns.into(), inputs.into());
-        Frame { plan, columns, hidden: vec![], plan_id: None, inputs, transparent: false, aggregation: None, index: Rc::default() }
+        Frame {
+            plan,
+            columns,
+            hidden: vec![],
+            plan_id: None,
+            inputs,
+            transparent: false,
+            aggregation: None,
+            index: Rc::default(),
+        }
     }
 
     pub fn new(plan: Plan) -> Frame {
@@ -107,7 +116,8 @@ impl Frame {
     }
 
     pub fn from_rows(fields: &[Field], rows: &[Vec<Value>]) -> Result<Frame> {
-        let array = |(index, field): (usize, &Field)| Value::collect(rows.iter().map(|row| &row[index]), &field.data_type);
+        let array =
+            |(index, field): (usize, &Field)| Value::collect(rows.iter().map(|row| &row[index]), &field.data_type);
         Frame::local(fields, fields.iter().enumerate().map(array).collect::<Result<_>>()?, rows.len())
     }
 
@@ -150,7 +160,8 @@ impl Frame {
         let requalify = |column: &Column| Column { qualifier: qualifier.clone(), ..column.clone() };
         let columns: Vec<_> = self.columns.iter().map(requalify).collect();
         let of_scans = self.hidden.iter().filter(|hidden| hidden.scan.is_some());
-        let hidden = of_scans.map(|hidden| Hidden { column: requalify(&hidden.column), scan: hidden.scan.clone() }).collect();
+        let hidden =
+            of_scans.map(|hidden| Hidden { column: requalify(&hidden.column), scan: hidden.scan.clone() }).collect();
         Frame { hidden, ..Frame::with_columns(plan, columns, [self]) }
     }
 
@@ -162,7 +173,10 @@ impl Frame {
         }
         let index = self.index.get_or_init(|| {
             let mut index = HashMap::<_, Vec<_>>::new();
-            self.columns.iter().enumerate().for_each(|(at, column)| index.entry(column.name().to_lowercase()).or_default().push(at));
+            self.columns
+                .iter()
+                .enumerate()
+                .for_each(|(at, column)| index.entry(column.name().to_lowercase()).or_default().push(at));
             index
         });
         index.get(&name.to_lowercase()).into_iter().flatten().map(|at| &self.columns[*at]).filter(matches).collect()
@@ -188,7 +202,8 @@ fn expose(plan: &Plan, id: ColumnId, hidden: Option<&Hidden>) -> Option<Plan> {
     if plan.output.iter().any(|column| column.id == id) {
         return Some(plan.clone());
     }
-    let appended = |op: Operator, inputs, column: Attribute| Plan::new(op, inputs, [&plan.output[..], &[column]].concat());
+    let appended =
+        |op: Operator, inputs, column: Attribute| Plan::new(op, inputs, [&plan.output[..], &[column]].concat());
     let exposed = |input: &Plan| {
         let input = expose(input, id, hidden)?;
         let column = input.output.iter().find(|column| column.id == id)?.clone();
@@ -196,7 +211,8 @@ fn expose(plan: &Plan, id: ColumnId, hidden: Option<&Hidden>) -> Option<Plan> {
     };
     match &plan.op {
         Operator::Scan(_) => {
-            let hidden = hidden.filter(|hidden| hidden.scan.as_ref().is_some_and(|scan| scan.address() == plan.address()))?;
+            let hidden =
+                hidden.filter(|hidden| hidden.scan.as_ref().is_some_and(|scan| scan.address() == plan.address()))?;
             Some(appended(plan.op.clone(), vec![], hidden.column.attribute.clone()))
         }
         Operator::Project(exprs) => {
@@ -205,7 +221,8 @@ fn expose(plan: &Plan, id: ColumnId, hidden: Option<&Hidden>) -> Option<Plan> {
         }
         Operator::Join(join) | Operator::LateralJoin(join) => {
             let mut inputs = plan.inputs.clone();
-            let (side, (input, _)) = inputs.iter().enumerate().find_map(|(side, input)| Some((side, exposed(input)?)))?;
+            let (side, (input, _)) =
+                inputs.iter().enumerate().find_map(|(side, input)| Some((side, exposed(input)?)))?;
             inputs[side] = input;
             let mut output = join.kind.output(&inputs[0].output, &inputs[1].output);
             output.extend(plan.output.last().filter(|_| join.kind == JoinKind::Existence).cloned());

@@ -41,15 +41,27 @@ impl Resolver<'_> {
     }
 
     fn nan_as_null(&self, column: &Expr) -> Result<Expr> {
-        if column.data_type.is_floating() { self.call("nanvl", [column.clone(), null(&column.data_type)]) } else { Ok(column.clone()) }
+        if column.data_type.is_floating() {
+            self.call("nanvl", [column.clone(), null(&column.data_type)])
+        } else {
+            Ok(column.clone())
+        }
     }
 
     pub(crate) fn fill_missing(&mut self, message: &NaFill, input: Frame) -> Result<Frame> {
         let values = message.values.iter().map(constant).collect::<Result<Vec<_>>>()?;
         let mut filled = HashMap::new();
         for (column, value) in self.subset(&message.cols, &input)?.into_iter().zip(values.iter().cycle()) {
-            if let Some(id) = column.as_column().filter(|_| values.len() > 1 || suits(&value.data_type, &column.data_type)) {
-                filled.insert(id, self.call("coalesce", [self.nan_as_null(&column)?, coerce(value.clone(), &column.data_type, self.conf)?])?);
+            if let Some(id) =
+                column.as_column().filter(|_| values.len() > 1 || suits(&value.data_type, &column.data_type))
+            {
+                filled.insert(
+                    id,
+                    self.call(
+                        "coalesce",
+                        [self.nan_as_null(&column)?, coerce(value.clone(), &column.data_type, self.conf)?],
+                    )?,
+                );
             }
         }
         self.replacing(input, filled)
@@ -57,7 +69,10 @@ impl Resolver<'_> {
 
     pub(crate) fn drop_missing(&mut self, message: &NaDrop, input: Frame) -> Result<Frame> {
         let columns = self.subset(&message.cols, &input)?;
-        let present = columns.iter().map(|column| self.call("isnotnull", [self.nan_as_null(column)?])).collect::<Result<Vec<_>>>()?;
+        let present = columns
+            .iter()
+            .map(|column| self.call("isnotnull", [self.nan_as_null(column)?]))
+            .collect::<Result<Vec<_>>>()?;
         let condition = match message.min_non_nulls {
             None => Expr::all(present).unwrap_or_else(|| boolean(true)),
             Some(1) => Expr::any(present).unwrap_or_else(|| boolean(false)),
@@ -70,15 +85,23 @@ impl Resolver<'_> {
     }
 
     pub(crate) fn replace_values(&mut self, message: &NaReplace, input: Frame) -> Result<Frame> {
-        let pairs = message.replacements.iter().map(|pair| Ok([constant(required(&pair.old_value)?)?, constant(required(&pair.new_value)?)?]));
+        let pairs = message
+            .replacements
+            .iter()
+            .map(|pair| Ok([constant(required(&pair.old_value)?)?, constant(required(&pair.new_value)?)?]));
         let pairs = pairs.collect::<Result<Vec<_>>>()?;
         let mut replaced = HashMap::new();
         for column in self.subset(&message.cols, &input)? {
-            let nested = || Error::analysis("UNSUPPORTED_FEATURE.REPLACE_NESTED_COLUMN", "replace cannot change a struct's field.");
+            let nested = || {
+                Error::analysis("UNSUPPORTED_FEATURE.REPLACE_NESTED_COLUMN", "replace cannot change a struct's field.")
+            };
             let id = column.as_column().ok_or_else(nested)?;
             let mut branches = Vec::new();
             for [old, new] in pairs.iter().filter(|[old, _]| suits(&old.data_type, &column.data_type)) {
-                branches.extend([self.call("=", [column.clone(), old.clone()])?, coerce(new.clone(), &column.data_type, self.conf)?]);
+                branches.extend([
+                    self.call("=", [column.clone(), old.clone()])?,
+                    coerce(new.clone(), &column.data_type, self.conf)?,
+                ]);
             }
             if !branches.is_empty() {
                 branches.push(column);

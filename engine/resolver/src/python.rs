@@ -7,8 +7,9 @@ use kindling_connect::expression::ExprType;
 use kindling_connect::subquery_expression::TableArgOptions;
 use kindling_connect::syntax::{Phrase, Subquery};
 use kindling_connect::{
-    CoGroupMap, CommonInlineUserDefinedFunction, CommonInlineUserDefinedTableFunction, Expression, GroupMap, MapPartitions, Relation,
-    common_inline_user_defined_function as udf, common_inline_user_defined_table_function as udtf, required,
+    CoGroupMap, CommonInlineUserDefinedFunction, CommonInlineUserDefinedTableFunction, Expression, GroupMap,
+    MapPartitions, Relation, common_inline_user_defined_function as udf,
+    common_inline_user_defined_table_function as udtf, required,
 };
 use kindling_exec::python::{UdtfAnalysis, UdtfArgument, analyze_udtf};
 use kindling_functions::{Expr, Op, PythonFunction, SortKey, SortOrder, coerce, common_type};
@@ -28,7 +29,9 @@ use crate::windows::as_columns;
 const SCALAR: [i32; 6] = [100, 101, 200, 204, 250, 251];
 
 fn python_function(message: &CommonInlineUserDefinedFunction) -> Result<(PythonFunction, DataType)> {
-    let udf::Function::PythonUdf(udf) = required(&message.function)? else { return Err(Error::unsupported("Java and Scala functions")) };
+    let udf::Function::PythonUdf(udf) = required(&message.function)? else {
+        return Err(Error::unsupported("Java and Scala functions"));
+    };
     let function = PythonFunction {
         name: message.function_name.clone(),
         eval_type: udf.eval_type,
@@ -49,13 +52,25 @@ struct Arrangement {
 }
 
 impl Resolver<'_> {
-    pub(crate) fn python_call(&mut self, message: &CommonInlineUserDefinedFunction, arguments: &[Expression], scope: &Scope) -> Result<kindling_functions::Term> {
+    pub(crate) fn python_call(
+        &mut self,
+        message: &CommonInlineUserDefinedFunction,
+        arguments: &[Expression],
+        scope: &Scope,
+    ) -> Result<kindling_functions::Term> {
         let (mut function, data_type) = python_function(message)?;
         if !function.is_aggregate() && !SCALAR.contains(&function.eval_type) {
-            return Err(Error::analysis("", format!("{} maps whole batches or groups, so it cannot be used as a column.", function.name)));
+            return Err(Error::analysis(
+                "",
+                format!("{} maps whole batches or groups, so it cannot be used as a column.", function.name),
+            ));
         }
-        let (positional, named) = self.positional_and_named(arguments, &if function.is_aggregate() { inside_aggregate(scope) } else { *scope })?;
-        let written = positional.iter().map(|term| term.text.clone()).chain(named.iter().map(|(key, term)| format!("{key} => {}", term.text)));
+        let (positional, named) = self
+            .positional_and_named(arguments, &if function.is_aggregate() { inside_aggregate(scope) } else { *scope })?;
+        let written = positional
+            .iter()
+            .map(|term| term.text.clone())
+            .chain(named.iter().map(|(key, term)| format!("{key} => {}", term.text)));
         let text = format!("{}({})", function.name, written.format(", "));
         let (keywords, named): (Vec<_>, Vec<_>) = named.into_iter().unzip();
         function.keywords = keywords;
@@ -84,12 +99,18 @@ impl Resolver<'_> {
         let mut left_keys = self.exprs(&message.input_grouping_expressions, &Scope::of(&left))?;
         let mut right_keys = self.exprs(&message.other_grouping_expressions, &Scope::of(&right))?;
         if left_keys.len() != right_keys.len() {
-            let message = format!("requirement failed: Cogroup keys must have same size: {} != {}", left_keys.len(), right_keys.len());
+            let message = format!(
+                "requirement failed: Cogroup keys must have same size: {} != {}",
+                left_keys.len(),
+                right_keys.len()
+            );
             return Err(Error::spark(kindling_types::Exception::IllegalArgument, "", message));
         }
         for (a, b) in left_keys.iter_mut().zip(&mut right_keys) {
             let common = common_type(&[a.data_type.clone(), b.data_type.clone()], self.conf);
-            let common = common.ok_or_else(|| Error::analysis("", format!("Cogroup keys cannot be {} and {}.", a.data_type.sql(), b.data_type.sql())))?;
+            let common = common.ok_or_else(|| {
+                Error::analysis("", format!("Cogroup keys cannot be {} and {}.", a.data_type.sql(), b.data_type.sql()))
+            })?;
             (*a, *b) = (coerce(a.clone(), &common, self.conf)?, coerce(b.clone(), &common, self.conf)?);
         }
         self.grouped(required(&message.func)?, vec![(left, left_keys), (right, right_keys)])
@@ -104,10 +125,18 @@ impl Resolver<'_> {
             plans.push(as_columns(plan, &mut keys, "_key"));
             sides.push(Grouped { keys, values: input.columns.iter().map(Column::to_expr).collect() });
         }
-        Ok(Frame::producing(Operator::GroupedPython { function: Arc::new(function), sides }, plans, &struct_fields(schema)?))
+        Ok(Frame::producing(
+            Operator::GroupedPython { function: Arc::new(function), sides },
+            plans,
+            &struct_fields(schema)?,
+        ))
     }
 
-    pub(crate) fn python_table(&mut self, message: &CommonInlineUserDefinedTableFunction, arguments: &[Expression]) -> Result<Frame> {
+    pub(crate) fn python_table(
+        &mut self,
+        message: &CommonInlineUserDefinedTableFunction,
+        arguments: &[Expression],
+    ) -> Result<Frame> {
         let udtf::Function::PythonUdtf(udtf) = required(&message.function)?;
         let mut function = PythonFunction {
             name: message.function_name.clone(),
@@ -118,14 +147,18 @@ impl Resolver<'_> {
         };
         let (mut args, mut described, mut table) = (Vec::new(), Vec::new(), None);
         for argument in arguments {
-            let (keyword, value) = as_named(argument).map_or((None, argument), |(key, value)| (Some(key.to_owned()), value));
+            let (keyword, value) =
+                as_named(argument).map_or((None, argument), |(key, value)| (Some(key.to_owned()), value));
             check_keyword(keyword.as_deref(), &function.keywords)?;
             function.keywords.extend(keyword.clone());
             let table_argument = self.table_argument(value)?;
             let is_table = table_argument.is_some();
             let arg = match table_argument {
                 Some(_) if table.is_some() => {
-                    return Err(Error::analysis("TABLE_VALUED_FUNCTION_TOO_MANY_TABLE_ARGUMENTS", "A table function takes at most one table."));
+                    return Err(Error::analysis(
+                        "TABLE_VALUED_FUNCTION_TOO_MANY_TABLE_ARGUMENTS",
+                        "A table function takes at most one table.",
+                    ));
                 }
                 Some(found) => {
                     function.table_arguments.push(args.len());
@@ -158,7 +191,12 @@ impl Resolver<'_> {
             None => Frame::one_row(),
         };
         let width = input.columns.len();
-        let generated = self.generated(Expr::new(Op::Python(Arc::new(function)), args, schema.without_char(), true), false, &[], input)?;
+        let generated = self.generated(
+            Expr::new(Op::Python(Arc::new(function)), args, schema.without_char(), true),
+            false,
+            &[],
+            input,
+        )?;
         if width == 0 {
             return Ok(generated);
         }
@@ -169,22 +207,40 @@ impl Resolver<'_> {
         let mut resolve = |query: &Relation, options: &TableArgOptions| {
             let frame = self.relation(query)?;
             let scope = Scope::of(&frame);
-            let order_by = options.order_spec.iter().map(|key| Ok(SortKey { expr: self.child(&key.child, &scope)?.expr, order: sort_order(key) }));
+            let order_by = options
+                .order_spec
+                .iter()
+                .map(|key| Ok(SortKey { expr: self.child(&key.child, &scope)?.expr, order: sort_order(key) }));
             let order_by = order_by.collect::<Result<_>>()?;
             let partition_by = self.exprs(&options.partition_spec, &scope)?;
-            Ok(Some((frame, Arrangement { single_partition: options.with_single_partition(), partition_by, order_by, select: vec![] })))
+            Ok(Some((
+                frame,
+                Arrangement {
+                    single_partition: options.with_single_partition(),
+                    partition_by,
+                    order_by,
+                    select: vec![],
+                },
+            )))
         };
         match (argument.as_phrase(), &argument.expr_type) {
             (Some(Phrase::Subquery(Subquery::Table(options), query)), _) => resolve(query, options),
             (_, Some(ExprType::SubqueryExpression(subquery))) => match self.referenced(subquery)? {
-                (Subquery::Table(options), query) => self.table_argument(&Phrase::Subquery(Subquery::Table(options), (*query).clone()).into()),
+                (Subquery::Table(options), query) => {
+                    self.table_argument(&Phrase::Subquery(Subquery::Table(options), (*query).clone()).into())
+                }
                 _ => Ok(None),
             },
             _ => Ok(None),
         }
     }
 
-    fn arrange_as_analyzed(&mut self, analysis: &UdtfAnalysis, table: &Frame, arrangement: &mut Arrangement) -> Result<()> {
+    fn arrange_as_analyzed(
+        &mut self,
+        analysis: &UdtfAnalysis,
+        table: &Frame,
+        arrangement: &mut Arrangement,
+    ) -> Result<()> {
         let asks = analysis.single_partition || !analysis.partition_by.is_empty();
         if asks && (arrangement.single_partition || !arrangement.partition_by.is_empty()) {
             let message = "Both the call and the function's analyze method say how to partition the table.";
@@ -206,14 +262,27 @@ impl Resolver<'_> {
     }
 
     /// The table, partitioned and sorted, and the struct that the function gets for each of its rows.
-    fn arranged(&mut self, table: Frame, mut arrangement: Arrangement, function: &mut PythonFunction) -> Result<(Frame, Expr)> {
+    fn arranged(
+        &mut self,
+        table: Frame,
+        mut arrangement: Arrangement,
+        function: &mut PythonFunction,
+    ) -> Result<(Frame, Expr)> {
         let mut plan: Plan = as_columns(table.plan.clone(), &mut arrangement.partition_by, "partition_by_");
         let keys = &arrangement.partition_by;
         if arrangement.single_partition || !keys.is_empty() {
-            let partitioning = if keys.is_empty() { Partitioning::Single } else { Partitioning::Hash(keys.clone(), self.conf.shuffle_partitions) };
+            let partitioning = if keys.is_empty() {
+                Partitioning::Single
+            } else {
+                Partitioning::Hash(keys.clone(), self.conf.shuffle_partitions)
+            };
             plan = plan.then(Operator::Exchange { partitioning, origin: ExchangeOrigin::RepartitionByColumn });
         }
-        let order = keys.iter().map(|key| SortKey { expr: key.clone(), order: SortOrder::ASCENDING }).chain(arrangement.order_by).collect_vec();
+        let order = keys
+            .iter()
+            .map(|key| SortKey { expr: key.clone(), order: SortOrder::ASCENDING })
+            .chain(arrangement.order_by)
+            .collect_vec();
         if !order.is_empty() {
             plan = plan.then(Operator::Sort { keys: order, global: false });
         }

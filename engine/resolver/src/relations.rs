@@ -25,11 +25,16 @@ impl Resolver<'_> {
         }
         let depth = self.plan_depth;
         if depth + chain.len() > MAX_PLAN_DEPTH {
-            return Err(Error::Limit(format!("A plan can be at most {MAX_PLAN_DEPTH} steps deep. Use one select, or localCheckpoint().")));
+            return Err(Error::Limit(format!(
+                "A plan can be at most {MAX_PLAN_DEPTH} steps deep. Use one select, or localCheckpoint()."
+            )));
         }
         self.plan_depth += NESTING_COST;
         let frame = self.source(leaf).and_then(|source| {
-            chain.iter().rev().try_fold(identified(source, leaf), |input, step| Ok(identified(self.step(step, input)?, step)))
+            chain
+                .iter()
+                .rev()
+                .try_fold(identified(source, leaf), |input, step| Ok(identified(self.step(step, input)?, step)))
         });
         self.plan_depth = depth;
         frame
@@ -41,7 +46,8 @@ impl Resolver<'_> {
 
     fn note_references(&mut self, relation: &Relation) {
         if let Some(RelType::WithRelations(with)) = &relation.rel_type {
-            let by_id = with.references.iter().filter_map(|reference| Some((reference.plan_id()?, Rc::new(reference.clone()))));
+            let by_id =
+                with.references.iter().filter_map(|reference| Some((reference.plan_id()?, Rc::new(reference.clone()))));
             self.references.extend(by_id);
         }
     }
@@ -50,7 +56,9 @@ impl Resolver<'_> {
         match required(&relation.rel_type)? {
             RelType::Read(read) => self.read(read, relation.plan_id()),
             RelType::LocalRelation(local) => self.local(local),
-            RelType::Range(range) => self.range(range.start.unwrap_or(0), range.end, range.step, range.num_partitions.map(i64::from)),
+            RelType::Range(range) => {
+                self.range(range.start.unwrap_or(0), range.end, range.step, range.num_partitions.map(i64::from))
+            }
             RelType::Sql(_) | RelType::WithRelations(_) => self.sql(relation),
             RelType::UnresolvedTableValuedFunction(call) => self.table_function(call),
             RelType::CommonInlineUserDefinedTableFunction(function) => self.python_table(function, &function.arguments),
@@ -63,7 +71,9 @@ impl Resolver<'_> {
                 _ => Err(Error::internal("a clause without an input")),
             },
             RelType::MlRelation(_) => Err(Error::unsupported("MLlib")),
-            RelType::ApplyInPandasWithState(_) | RelType::RelationChanges(_) => Err(Error::unsupported("Structured Streaming")),
+            RelType::ApplyInPandasWithState(_) | RelType::RelationChanges(_) => {
+                Err(Error::unsupported("Structured Streaming"))
+            }
             RelType::CommonInlineUserDefinedDataSource(_) => Err(Error::unsupported("Python data sources")),
             RelType::CachedLocalRelation(_) | RelType::ChunkedCachedLocalRelation(_) => {
                 Err(Error::unsupported("lowering spark.sql.session.localRelationCacheThreshold"))
@@ -80,7 +90,9 @@ impl Resolver<'_> {
             RelType::Drop(x) => self.drop(x, input),
             RelType::ToDf(x) => self.to_df(&x.column_names, input),
             RelType::ToSchema(x) => self.to_schema(&required(&x.schema)?.to_spark()?, input),
-            RelType::SubqueryAlias(x) => Ok(input.qualified([&x.qualifier[..], std::slice::from_ref(&x.alias)].concat())),
+            RelType::SubqueryAlias(x) => {
+                Ok(input.qualified([&x.qualifier[..], std::slice::from_ref(&x.alias)].concat()))
+            }
             RelType::Zip(x) => self.zip(input, required(&x.right)?),
             RelType::Filter(x) => self.filter(required(&x.condition)?, input),
             RelType::Sort(x) => self.sort(&x.order, x.is_global.unwrap_or(true), input),
@@ -90,7 +102,9 @@ impl Resolver<'_> {
             RelType::Sample(x) => self.sample(x, input),
             RelType::Deduplicate(x) => self.deduplicate(x, input),
             RelType::Repartition(x) => crate::rows::repartition(input, x.num_partitions.into(), x.shuffle()),
-            RelType::RepartitionByExpression(x) => self.repartition_by(&x.partition_exprs, x.num_partitions.map(i64::from), input),
+            RelType::RepartitionByExpression(x) => {
+                self.repartition_by(&x.partition_exprs, x.num_partitions.map(i64::from), input)
+            }
             RelType::Hint(x) => self.hint(x, input),
             RelType::CollectMetrics(x) => self.observe(x, relation.plan_id().unwrap_or(0), input),
             RelType::WithWatermark(x) => self.column_named(&input, &x.event_time).map(|_| input),
@@ -108,7 +122,9 @@ impl Resolver<'_> {
             RelType::DropNa(x) => self.drop_missing(x, input),
             RelType::Replace(x) => self.replace_values(x, input),
             RelType::Summary(x) => self.summary(&x.statistics, &[], input),
-            RelType::Describe(x) => self.summary(&["count", "mean", "stddev", "min", "max"].map(String::from), &x.cols, input),
+            RelType::Describe(x) => {
+                self.summary(&["count", "mean", "stddev", "min", "max"].map(String::from), &x.cols, input)
+            }
             RelType::Crosstab(x) => self.crosstab(&x.col1, &x.col2, input),
             RelType::Cov(x) => self.covariation("cov", &x.col1, &x.col2, input),
             RelType::Corr(x) => self.covariation("corr", &x.col1, &x.col2, input),
@@ -128,7 +144,9 @@ impl Resolver<'_> {
             Clause::Select(select) => self.sql_select(select, input),
             Clause::Limit { limit, offset, .. } => self.sql_limit(limit.as_ref(), offset.as_ref(), input),
             Clause::NaturalJoin(join) => self.join(join, true, input),
-            Clause::LateralView { generator, outer, alias, columns, .. } => self.lateral_view(generator, *outer, alias, columns, input),
+            Clause::LateralView { generator, outer, alias, columns, .. } => {
+                self.lateral_view(generator, *outer, alias, columns, input)
+            }
             Clause::Pivot { aggregates, column, values, .. } => self.sql_pivot(aggregates, column, values, input),
             Clause::Unpivot { include_nulls, value_names, label_name, groups, .. } => {
                 self.sql_unpivot(groups, label_name, value_names, *include_nulls, input)
@@ -169,7 +187,10 @@ fn first_input(relation: &Relation) -> Option<&Relation> {
         Some(Clause::Select(select)) => select.input.as_ref(),
         Some(Clause::NaturalJoin(join)) => join.left.as_deref(),
         Some(
-            Clause::Limit { input, .. } | Clause::LateralView { input, .. } | Clause::Pivot { input, .. } | Clause::Unpivot { input, .. },
+            Clause::Limit { input, .. }
+            | Clause::LateralView { input, .. }
+            | Clause::Pivot { input, .. }
+            | Clause::Unpivot { input, .. },
         ) => Some(input),
         _ if crate::common_tables::as_sql(relation).is_some() => None,
         _ => inputs! {

@@ -19,7 +19,10 @@ use crate::windows::{extended, has_window};
 use crate::{MAX_PARTITIONS, Resolver};
 
 pub fn window_in(clause: &str) -> Error {
-    Error::analysis("WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE", format!("A window function cannot be used in {clause}; select it first."))
+    Error::analysis(
+        "WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE",
+        format!("A window function cannot be used in {clause}; select it first."),
+    )
 }
 
 pub fn misplaced_generator() -> Error {
@@ -30,7 +33,10 @@ pub fn check_orderable(key: &Term) -> Result<()> {
     if key.expr.data_type.is_orderable() {
         return Ok(());
     }
-    Err(Error::analysis("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", format!("\"{}\" is {}, which has no order.", key.text, key.expr.data_type.sql())))
+    Err(Error::analysis(
+        "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE",
+        format!("\"{}\" is {}, which has no order.", key.text, key.expr.data_type.sql()),
+    ))
 }
 
 /// Refuses what only a select list can hold.
@@ -49,17 +55,29 @@ pub fn check_plain(expr: &Expr, operator: &str) -> Result<()> {
 pub fn partition_count(count: i64) -> Result<u32> {
     match u32::try_from(count) {
         Ok(count @ 1..=MAX_PARTITIONS) => Ok(count),
-        _ if count > 0 => Err(Error::Limit(format!("A DataFrame can have at most {MAX_PARTITIONS} partitions, not {count}."))),
-        _ => Err(Error::spark(Exception::IllegalArgument, "", format!("requirement failed: Number of partitions ({count}) must be positive."))),
+        _ if count > 0 => {
+            Err(Error::Limit(format!("A DataFrame can have at most {MAX_PARTITIONS} partitions, not {count}.")))
+        }
+        _ => Err(Error::spark(
+            Exception::IllegalArgument,
+            "",
+            format!("requirement failed: Number of partitions ({count}) must be positive."),
+        )),
     }
 }
 
 fn row_count(count: i64) -> Result<u64> {
-    u64::try_from(count).map_err(|_| Error::analysis("INVALID_LIMIT_LIKE_EXPRESSION.IS_NEGATIVE", format!("A count of rows cannot be {count}.")))
+    u64::try_from(count).map_err(|_| {
+        Error::analysis("INVALID_LIMIT_LIKE_EXPRESSION.IS_NEGATIVE", format!("A count of rows cannot be {count}."))
+    })
 }
 
 pub fn limit(input: Frame, offset: i64, fetch: Option<i64>) -> Result<Frame> {
-    Ok(input.then(Operator::Limit { offset: row_count(offset)?, fetch: fetch.map(row_count).transpose()?, scope: LimitScope::Global }))
+    Ok(input.then(Operator::Limit {
+        offset: row_count(offset)?,
+        fetch: fetch.map(row_count).transpose()?,
+        scope: LimitScope::Global,
+    }))
 }
 
 pub fn tail(input: Frame, count: i64) -> Result<Frame> {
@@ -70,7 +88,8 @@ pub fn repartition(input: Frame, count: i64, shuffle: bool) -> Result<Frame> {
     Ok(input.then(match shuffle {
         false => Operator::Coalesce(partition_count(count.min(MAX_PARTITIONS.into()))?),
         true => {
-            let partitioning = if count == 1 { Partitioning::Single } else { Partitioning::RoundRobin(partition_count(count)?) };
+            let partitioning =
+                if count == 1 { Partitioning::Single } else { Partitioning::RoundRobin(partition_count(count)?) };
             Operator::Exchange { partitioning, origin: ExchangeOrigin::RepartitionByNumber }
         }
     }))
@@ -78,7 +97,11 @@ pub fn repartition(input: Frame, count: i64, shuffle: bool) -> Result<Frame> {
 
 /// For a filter or sort: the input's columns, then those that it dropped or aggregated away.
 fn reaching_scope(input: &Frame) -> Scope<'_> {
-    Scope { looks_below: true, ungrouped: input.aggregation.as_ref().map(|selection| &selection.input), ..Scope::of(input) }
+    Scope {
+        looks_below: true,
+        ungrouped: input.aggregation.as_ref().map(|selection| &selection.input),
+        ..Scope::of(input)
+    }
 }
 
 impl Resolver<'_> {
@@ -86,23 +109,37 @@ impl Resolver<'_> {
     fn providing(&mut self, input: &Frame, exprs: &mut [Expr]) -> Result<Plan> {
         let Some(aggregation) = &input.aggregation else { return Ok(input.reaching(&*exprs)) };
         let (output, ungrouped) = (input.plan.column_ids(), aggregation.input.plan.column_ids());
-        let is_late = |expr: &Expr| has_aggregate(expr) || has_grouping_call(expr) || expr.columns().any(|id| ungrouped.contains(&id) && !output.contains(&id));
+        let is_late = |expr: &Expr| {
+            has_aggregate(expr)
+                || has_grouping_call(expr)
+                || expr.columns().any(|id| ungrouped.contains(&id) && !output.contains(&id))
+        };
         if !exprs.iter().any(is_late) {
             return Ok(input.plan.clone());
         }
         let mut selection = (**aggregation).clone();
-        let items: HashMap<_, _> = input.columns.iter().map(|column| column.attribute.id).zip(&aggregation.items).collect();
+        let items: HashMap<_, _> =
+            input.columns.iter().map(|column| column.attribute.id).zip(&aggregation.items).collect();
         for expr in exprs.iter() {
-            let inlined = expr.replace(&mut |node| Ok(node.as_column().and_then(|id| items.get(&id)).map(|item| item.expr.clone())))?;
+            let inlined = expr.replace(&mut |node| {
+                Ok(node.as_column().and_then(|id| items.get(&id)).map(|item| item.expr.clone()))
+            })?;
             selection.items.push(Item::computed("_aggregate", inlined));
         }
         let wider = self.select(selection).map_err(|error| match error {
-            Error::Spark { condition, message, .. } if condition.starts_with("MISSING_") => Error::analysis("UNRESOLVED_COLUMN.WITH_SUGGESTION", message),
+            Error::Spark { condition, message, .. } if condition.starts_with("MISSING_") => {
+                Error::analysis("UNRESOLVED_COLUMN.WITH_SUGGESTION", message)
+            }
             other => other,
         })?;
         let (kept, added) = wider.columns.split_at(input.columns.len());
         exprs.iter_mut().zip(added).for_each(|(expr, column)| *expr = column.to_expr());
-        Ok(wider.plan.clone().project(attributes(&input.columns).into_iter().chain(attributes(added)).zip(kept.iter().chain(added).map(Column::to_expr))))
+        Ok(wider.plan.clone().project(
+            attributes(&input.columns)
+                .into_iter()
+                .chain(attributes(added))
+                .zip(kept.iter().chain(added).map(Column::to_expr)),
+        ))
     }
 
     pub(crate) fn filter(&mut self, condition: &Expression, input: Frame) -> Result<Frame> {
@@ -114,7 +151,10 @@ impl Resolver<'_> {
         let plan = self.providing(&input, &mut condition)?;
         let [condition] = condition;
         if has_aggregate(&condition) {
-            return Err(Error::analysis("INVALID_WHERE_CONDITION", "A filter cannot use an aggregate; aggregate first, or use HAVING."));
+            return Err(Error::analysis(
+                "INVALID_WHERE_CONDITION",
+                "A filter cannot use an aggregate; aggregate first, or use HAVING.",
+            ));
         }
         check_plain(&condition, "A filter")?;
         Ok(input.replanned(self.filtered(plan, condition)?))
@@ -128,7 +168,10 @@ impl Resolver<'_> {
                 Some(position) => {
                     let message = format!("ORDER BY position {position} is not between 1 and {}.", input.columns.len());
                     let column = usize::try_from(position - 1).ok().and_then(|at| input.columns.get(at));
-                    vec![Item::passing(column.ok_or_else(|| Error::analysis("ORDER_BY_POS_OUT_OF_RANGE", message))?).into_term()]
+                    vec![
+                        Item::passing(column.ok_or_else(|| Error::analysis("ORDER_BY_POS_OUT_OF_RANGE", message))?)
+                            .into_term(),
+                    ]
                 }
                 None if written.as_phrase() == Some(&Phrase::All) && input.named("all", self.conf).is_empty() => {
                     self.terms(&[build::star()], &Scope::of(&input))?
@@ -158,12 +201,26 @@ impl Resolver<'_> {
         Ok(extended(plan, computed.collect()))
     }
 
-    pub(crate) fn sql_limit(&mut self, fetch: Option<&Expression>, offset: Option<&Expression>, input: Frame) -> Result<Frame> {
+    pub(crate) fn sql_limit(
+        &mut self,
+        fetch: Option<&Expression>,
+        offset: Option<&Expression>,
+        input: Frame,
+    ) -> Result<Frame> {
         let mut count = |written: &Expression| {
-            let invalid = |kind: &str| Error::analysis(&format!("INVALID_LIMIT_LIKE_EXPRESSION.{kind}"), "LIMIT and OFFSET take a constant INT.");
+            let invalid = |kind: &str| {
+                Error::analysis(
+                    &format!("INVALID_LIMIT_LIKE_EXPRESSION.{kind}"),
+                    "LIMIT and OFFSET take a constant INT.",
+                )
+            };
             let expr = self.term(written, &Scope::of(&input))?.expr;
             let value = expr.constant(self.conf)?.ok_or_else(|| invalid("IS_UNFOLDABLE"))?;
-            if expr.data_type != DataType::Int { Err(invalid("DATA_TYPE")) } else { value.as_int().ok_or_else(|| invalid("IS_NULL")) }
+            if expr.data_type != DataType::Int {
+                Err(invalid("DATA_TYPE"))
+            } else {
+                value.as_int().ok_or_else(|| invalid("IS_NULL"))
+            }
         };
         let (offset, fetch) = (offset.map(&mut count).transpose()?, fetch.map(&mut count).transpose()?);
         limit(input, offset.unwrap_or(0), fetch)
@@ -173,15 +230,25 @@ impl Resolver<'_> {
         let (lower, upper, with_replacement) = (sample.lower_bound, sample.upper_bound, sample.with_replacement());
         let most = if with_replacement { f64::MAX } else { 1.0 + 1e-6 };
         if !(-1e-6..=most).contains(&(upper - lower)) {
-            return Err(Error::spark(Exception::IllegalArgument, "", format!("requirement failed: the sampling fraction {} is out of range", upper - lower)));
+            return Err(Error::spark(
+                Exception::IllegalArgument,
+                "",
+                format!("requirement failed: the sampling fraction {} is out of range", upper - lower),
+            ));
         }
         // `randomSplit` sorts each partition, so that its parts cannot overlap.
         if sample.deterministic_order {
             let orderable = input.columns.iter().filter(|column| column.data_type().is_orderable());
-            let keys = orderable.map(|column| SortKey { expr: column.to_expr(), order: SortOrder::ASCENDING }).collect_vec();
+            let keys =
+                orderable.map(|column| SortKey { expr: column.to_expr(), order: SortOrder::ASCENDING }).collect_vec();
             input = if keys.is_empty() { input } else { input.then(Operator::Sort { keys, global: false }) };
         }
-        Ok(input.then(Operator::Sample { lower, upper, with_replacement, seed: sample.seed.unwrap_or_else(rand::random) }))
+        Ok(input.then(Operator::Sample {
+            lower,
+            upper,
+            with_replacement,
+            seed: sample.seed.unwrap_or_else(rand::random),
+        }))
     }
 
     pub(crate) fn deduplicate(&mut self, message: &Deduplicate, input: Frame) -> Result<Frame> {
@@ -216,19 +283,32 @@ impl Resolver<'_> {
                 output.push(Attribute::of(column.name().clone(), &column.to_expr()));
                 places.insert(column.attribute.id, output[output.len() - 1].id);
             }
-            columns.push(column.with_attribute(Attribute { id: places[&column.attribute.id], ..column.attribute.clone() }));
+            columns.push(
+                column.with_attribute(Attribute { id: places[&column.attribute.id], ..column.attribute.clone() }),
+            );
         }
-        let plan = Plan::new(Operator::Aggregate { keys: key_exprs, aggregates, mode: AggregateMode::Complete }, vec![input.plan.clone()], output);
+        let plan = Plan::new(
+            Operator::Aggregate { keys: key_exprs, aggregates, mode: AggregateMode::Complete },
+            vec![input.plan.clone()],
+            output,
+        );
         let plan = if plan.output[..] == attributes(&columns)[..] { plan } else { plan.select(attributes(&columns)) };
         Ok(Frame::with_columns(plan, columns, [input]))
     }
 
     pub(crate) fn repartition_by(&mut self, keys: &[Expression], count: Option<i64>, input: Frame) -> Result<Frame> {
-        let origin = if count.is_some() { ExchangeOrigin::RepartitionByNumber } else { ExchangeOrigin::RepartitionByColumn };
+        let origin =
+            if count.is_some() { ExchangeOrigin::RepartitionByNumber } else { ExchangeOrigin::RepartitionByColumn };
         self.exchange(keys, count, origin, input)
     }
 
-    fn exchange(&mut self, keys: &[Expression], count: Option<i64>, origin: ExchangeOrigin, input: Frame) -> Result<Frame> {
+    fn exchange(
+        &mut self,
+        keys: &[Expression],
+        count: Option<i64>,
+        origin: ExchangeOrigin,
+        input: Frame,
+    ) -> Result<Frame> {
         let count = count.map_or(Ok(self.conf.shuffle_partitions), partition_count)?;
         let (mut exprs, mut orders, mut is_direct) = (Vec::new(), Vec::new(), false);
         for key in keys {
@@ -246,16 +326,24 @@ impl Resolver<'_> {
             exprs.push(self.term(key, &Scope { looks_below: true, ..Scope::of(&input) })?.expr);
         }
         if !orders.is_empty() && orders.len() != exprs.len() || is_direct && !exprs[0].data_type.is_integral() {
-            return Err(Error::analysis("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "These expressions cannot choose a partition."));
+            return Err(Error::analysis(
+                "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+                "These expressions cannot choose a partition.",
+            ));
         }
         let plan = input.reaching(&exprs);
         let plan = self.computing_keys(plan, &mut exprs, "A repartition")?;
         let partitioning = match () {
             _ if count == 1 => Partitioning::Single,
             _ if exprs.is_empty() => Partitioning::RoundRobin(count),
-            _ if is_direct => Partitioning::Direct(kindling_functions::coerce(exprs.remove(0), &DataType::Int, self.conf)?, count),
+            _ if is_direct => {
+                Partitioning::Direct(kindling_functions::coerce(exprs.remove(0), &DataType::Int, self.conf)?, count)
+            }
             _ if orders.is_empty() => Partitioning::Hash(exprs, count),
-            _ => Partitioning::Range(exprs.into_iter().zip(orders).map(|(expr, order)| SortKey { expr, order }).collect(), count),
+            _ => Partitioning::Range(
+                exprs.into_iter().zip(orders).map(|(expr, order)| SortKey { expr, order }).collect(),
+                count,
+            ),
         };
         Ok(input.replanned(plan.then(Operator::Exchange { partitioning, origin })))
     }
@@ -278,11 +366,20 @@ impl Resolver<'_> {
             "MERGE" | "SHUFFLE_MERGE" | "MERGEJOIN" => JoinHint::Merge,
             "SHUFFLE_HASH" => JoinHint::ShuffleHash,
             "SHUFFLE_REPLICATE_NL" => JoinHint::ShuffleReplicateNl,
-            "COALESCE" => return repartition(input, count.ok_or_else(|| Error::analysis("", "The COALESCE hint takes a number."))?, false),
+            "COALESCE" => {
+                return repartition(
+                    input,
+                    count.ok_or_else(|| Error::analysis("", "The COALESCE hint takes a number."))?,
+                    false,
+                );
+            }
             "REPARTITION" => return self.repartition_by(&columns.collect_vec(), count, input),
             "REBALANCE" => return self.exchange(&columns.collect_vec(), count, ExchangeOrigin::Rebalance, input),
             "REPARTITION_BY_RANGE" => {
-                let key = |column: Expression| ExprType::SortOrder(Box::new(expression::SortOrder { child: column.boxed(), ..Default::default() })).into();
+                let key = |column: Expression| {
+                    ExprType::SortOrder(Box::new(expression::SortOrder { child: column.boxed(), ..Default::default() }))
+                        .into()
+                };
                 return self.repartition_by(&columns.map(key).collect_vec(), count, input);
             }
             // Spark ignores a hint that it does not know.
@@ -291,7 +388,11 @@ impl Resolver<'_> {
         if names.is_empty() {
             return Ok(input.then(Operator::Hint(strategy)));
         }
-        let is_named = |alias: &str| names.iter().any(|name| alias.rsplit('.').next().zip(name.last()).is_some_and(|(a, b)| self.conf.same_name(a, b)));
+        let is_named = |alias: &str| {
+            names
+                .iter()
+                .any(|name| alias.rsplit('.').next().zip(name.last()).is_some_and(|(a, b)| self.conf.same_name(a, b)))
+        };
         let plan = input.plan.replace(|node| {
             let Operator::Alias(alias) = &node.op else { return Ok::<_, Error>(None) };
             Ok(Some(if is_named(alias) { node.clone().then(Operator::Hint(strategy)) } else { node.clone() }))
@@ -302,7 +403,8 @@ impl Resolver<'_> {
     }
 
     pub(crate) fn observe(&mut self, message: &CollectMetrics, plan_id: i64, input: Frame) -> Result<Frame> {
-        let items = message.metrics.iter().map(|metric| self.item(metric, &Scope::of(&input))).collect::<Result<Vec<_>>>()?;
+        let items =
+            message.metrics.iter().map(|metric| self.item(metric, &Scope::of(&input))).collect::<Result<Vec<_>>>()?;
         let mut exprs = items.iter().map(|item| item.expr.clone()).collect_vec();
         let invalid = |kind: &str, message: &str| Error::analysis(&format!("INVALID_OBSERVED_METRICS.{kind}"), message);
         if exprs.iter().any(has_window) {
@@ -311,12 +413,22 @@ impl Resolver<'_> {
         if exprs.iter().flat_map(Expr::nodes).any(|node| matches!(&node.op, Op::Aggregate(call) if call.distinct)) {
             return Err(invalid("AGGREGATE_EXPRESSION_WITH_DISTINCT_UNSUPPORTED", "A metric cannot use DISTINCT."));
         }
-        let aggregation = self.aggregate(input.plan.clone(), Grouping::default(), &mut exprs).map_err(|error| match error.condition() {
-            Some("MISSING_GROUP_BY") => invalid("NON_AGGREGATE_FUNC_ARG_IS_ATTRIBUTE", "A metric must aggregate the columns that it uses."),
-            _ => error,
+        let aggregation = self.aggregate(input.plan.clone(), Grouping::default(), &mut exprs).map_err(|error| {
+            match error.condition() {
+                Some("MISSING_GROUP_BY") => {
+                    invalid("NON_AGGREGATE_FUNC_ARG_IS_ATTRIBUTE", "A metric must aggregate the columns that it uses.")
+                }
+                _ => error,
+            }
         })?;
-        let aggregates = aggregation.output.iter().cloned().zip(aggregation.op.expressions().into_iter().cloned()).collect();
+        let aggregates =
+            aggregation.output.iter().cloned().zip(aggregation.op.expressions().into_iter().cloned()).collect();
         let results = items.iter().map(|item| item.name.to_string()).zip(exprs).collect();
-        Ok(input.replanned(aggregation.inputs[0].clone().then(Operator::Observe { name: message.name.clone(), plan_id, aggregates, results })))
+        Ok(input.replanned(aggregation.inputs[0].clone().then(Operator::Observe {
+            name: message.name.clone(),
+            plan_id,
+            aggregates,
+            results,
+        })))
     }
 }

@@ -36,7 +36,9 @@ impl<'a> Scope<'a> {
     /// The groups of frames to search, in order.
     fn layers(&self) -> impl Iterator<Item = &'a [Frame]> + use<'a> {
         let looks_below = self.looks_below;
-        let below = move |frames: &&'a [Frame]| frames.first().filter(|frame| looks_below && frame.transparent).map(|frame| &*frame.inputs);
+        let below = move |frames: &&'a [Frame]| {
+            frames.first().filter(|frame| looks_below && frame.transparent).map(|frame| &*frame.inputs)
+        };
         std::iter::successors(Some(self.frames), below).chain(self.ungrouped.map(std::slice::from_ref))
     }
 }
@@ -50,7 +52,12 @@ pub struct Found<'a> {
 
 impl Resolver<'_> {
     /// Resolves a dotted name. The column is given too if the name means a whole one.
-    pub(crate) fn attribute(&mut self, parts: &[String], plan_id: Option<i64>, scope: &Scope) -> Result<(Term, Option<Column>)> {
+    pub(crate) fn attribute(
+        &mut self,
+        parts: &[String],
+        plan_id: Option<i64>,
+        scope: &Scope,
+    ) -> Result<(Term, Option<Column>)> {
         if let Some(plan_id) = plan_id {
             return self.descend(self.frame_column(parts, plan_id, scope)?);
         }
@@ -79,7 +86,11 @@ impl Resolver<'_> {
         for length in (1..=parts.len().min(3)).rev() {
             if let Some(value) = self.environment.variable(&parts[..length]) {
                 let name = &parts[length - 1];
-                let term = Term { expr: value, text: format!("variablereference(system.session.{name})"), name: Some(name.as_str().into()) };
+                let term = Term {
+                    expr: value,
+                    text: format!("variablereference(system.session.{name})"),
+                    name: Some(name.as_str().into()),
+                };
                 return Ok((self.fields_of(term, &parts[length..])?, None));
             }
         }
@@ -88,15 +99,23 @@ impl Resolver<'_> {
 
     fn lateral_alias(&self, name: &str, items: &[Item]) -> Result<Option<Term>> {
         let found = items.iter().filter(|item| item.aliased && self.conf.same_name(&item.name, name)).at_most_one();
-        let ambiguous = |_| Error::analysis("AMBIGUOUS_LATERAL_COLUMN_ALIAS", format!("Several earlier columns are named `{name}`."));
+        let ambiguous = |_| {
+            Error::analysis("AMBIGUOUS_LATERAL_COLUMN_ALIAS", format!("Several earlier columns are named `{name}`."))
+        };
         Ok(found.map_err(ambiguous)?.map(|item| {
-            let expr = Expr::new(Op::Column(item.origin, item.name.clone()), vec![], item.expr.data_type.clone(), item.expr.nullable);
+            let expr = Expr::new(
+                Op::Column(item.origin, item.name.clone()),
+                vec![],
+                item.expr.data_type.clone(),
+                item.expr.nullable,
+            );
             Term { expr, text: format!("lateralAliasReference({name})"), name: Some(name.into()) }
         }))
     }
 
     fn descend(&self, found: Found) -> Result<(Term, Option<Column>)> {
-        let whole = Term { expr: found.column.to_expr(), text: found.spelling.to_owned(), name: Some(found.spelling.into()) };
+        let whole =
+            Term { expr: found.column.to_expr(), text: found.spelling.to_owned(), name: Some(found.spelling.into()) };
         Ok((self.fields_of(whole, found.fields)?, found.fields.is_empty().then_some(found.column)))
     }
 
@@ -116,13 +135,21 @@ impl Resolver<'_> {
                     true => frame.named(name, self.conf),
                     false => {
                         let reachable = frame.hidden.iter().filter(|hidden| hidden.scan.is_some() || length > 0);
-                        reachable.map(|hidden| &hidden.column).filter(|column| self.conf.same_name(column.name(), name)).collect()
+                        reachable
+                            .map(|hidden| &hidden.column)
+                            .filter(|column| self.conf.same_name(column.name(), name))
+                            .collect()
                     }
                 });
                 let mut matches = candidates.filter(|column| self.has_qualifier(column, qualifier)).peekable();
                 let Some(column) = matches.next() else { continue };
                 if let Some(other) = matches.find(|other| other.origin != column.origin) {
-                    let message = format!("The name {} is ambiguous: it could be {} or {}.", dotted(parts), full_name(column), full_name(other));
+                    let message = format!(
+                        "The name {} is ambiguous: it could be {} or {}.",
+                        dotted(parts),
+                        full_name(column),
+                        full_name(other)
+                    );
                     return Err(Error::analysis("AMBIGUOUS_REFERENCE", message));
                 }
                 return Ok(Some(Found { column: column.clone(), spelling: name, fields: &parts[length + 1..] }));
@@ -146,8 +173,13 @@ impl Resolver<'_> {
         let outer = self.outer.iter().rev().map(std::slice::from_ref);
         for frames in scope.layers().chain(outer) {
             let mut reachable = Vec::new();
-            for (depth, frame, owner) in frames.iter().flat_map(|frame| frames_with_id(frame, plan_id).map(move |(depth, owner)| (depth, frame, owner))) {
-                let found = self.find(parts, std::slice::from_ref(owner))?.ok_or_else(|| unresolved(parts, std::slice::from_ref(owner)))?;
+            for (depth, frame, owner) in frames
+                .iter()
+                .flat_map(|frame| frames_with_id(frame, plan_id).map(move |(depth, owner)| (depth, frame, owner)))
+            {
+                let found = self
+                    .find(parts, std::slice::from_ref(owner))?
+                    .ok_or_else(|| unresolved(parts, std::slice::from_ref(owner)))?;
                 let mut present = frame.columns.iter().chain(frame.hidden.iter().map(|hidden| &hidden.column));
                 let column = present.find(|column| column.origin == found.column.origin);
                 reachable.extend(column.map(|column| (depth, Found { column: column.clone(), ..found })));
@@ -176,8 +208,15 @@ impl Resolver<'_> {
             frames_with_id(frame, plan_id).filter_map(move |(_, owner)| {
                 let wanted: HashSet<_> = owner.columns.iter().map(|column| column.origin).collect();
                 let all = frame.columns.iter().chain(frame.hidden.iter().map(|hidden| &hidden.column));
-                let present = all.filter(|column| wanted.contains(&column.origin)).map(|column| (column.origin, column)).into_group_map();
-                owner.columns.iter().map(|column| Some(present.get(&column.origin)?[0].clone())).collect::<Option<Vec<_>>>()
+                let present = all
+                    .filter(|column| wanted.contains(&column.origin))
+                    .map(|column| (column.origin, column))
+                    .into_group_map();
+                owner
+                    .columns
+                    .iter()
+                    .map(|column| Some(present.get(&column.origin)?[0].clone()))
+                    .collect::<Option<Vec<_>>>()
             })
         });
         match (found.next(), found.next()) {
@@ -203,7 +242,9 @@ pub fn frames_with_id(root: &Frame, plan_id: i64) -> impl Iterator<Item = (usize
 }
 
 fn foreign_column(name: &str) -> Error {
-    let message = format!("The column {name} belongs to another DataFrame, or was replaced or dropped, as in `df1.select(df2.a)`.");
+    let message = format!(
+        "The column {name} belongs to another DataFrame, or was replaced or dropped, as in `df1.select(df2.a)`."
+    );
     Error::analysis("CANNOT_RESOLVE_DATAFRAME_COLUMN", message)
 }
 
@@ -216,9 +257,14 @@ pub fn unresolved(parts: &[String], frames: &[Frame]) -> Error {
     let wanted = parts.iter().map(|part| quote_if_needed(part)).join(".");
     let columns = frames.iter().flat_map(|frame| frame.columns.iter());
     let nearest = columns.sorted_by_cached_key(|column| strsim::levenshtein(column.name(), &wanted)).take(5);
-    let suggestions = nearest.map(|column| if parts.len() > 1 { full_name(column) } else { dotted(&[column.name().to_string()]) }).join(", ");
+    let suggestions = nearest
+        .map(|column| if parts.len() > 1 { full_name(column) } else { dotted(&[column.name().to_string()]) })
+        .join(", ");
     if suggestions.is_empty() {
         return Error::analysis("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", missing);
     }
-    Error::analysis("UNRESOLVED_COLUMN.WITH_SUGGESTION", format!("{missing} Did you mean one of the following? [{suggestions}]."))
+    Error::analysis(
+        "UNRESOLVED_COLUMN.WITH_SUGGESTION",
+        format!("{missing} Did you mean one of the following? [{suggestions}]."),
+    )
 }

@@ -27,7 +27,7 @@ pub struct Item {
     pub origin: ColumnId,
     pub metadata: Option<Arc<str>>,
     /// Set if the item passes a column on.
-    qualifier: Option<Rc<[String]>>,
+    pub qualifier: Option<Rc<[String]>>,
 }
 
 #[derive(Clone)]
@@ -48,7 +48,14 @@ impl Item {
 
     pub fn passing(column: &Column) -> Item {
         let (metadata, qualifier) = (column.metadata.clone(), Some(column.qualifier.clone()));
-        Item { name: column.name().clone(), expr: column.to_expr(), aliased: false, origin: column.origin, metadata, qualifier }
+        Item {
+            name: column.name().clone(),
+            expr: column.to_expr(),
+            aliased: false,
+            origin: column.origin,
+            metadata,
+            qualifier,
+        }
     }
 
     /// The same values as a new column.
@@ -118,12 +125,14 @@ impl Resolver<'_> {
         Ok(match required(&expression.expr_type)? {
             ExprType::ExpressionString(text) => self.item(&kindling_sql::parse_expression(&text.expression)?, scope)?,
             ExprType::UnresolvedAttribute(name) => {
-                let (term, column) = self.attribute(&parse_identifier(&name.unparsed_identifier)?, name.plan_id, scope)?;
+                let (term, column) =
+                    self.attribute(&parse_identifier(&name.unparsed_identifier)?, name.plan_id, scope)?;
                 Item::named(term, column)
             }
             ExprType::Alias(alias) => {
                 let inner = self.item(required(&alias.expr)?, scope)?;
-                let metadata = alias.metadata.as_deref().map_or(inner.metadata, |json| (json != "{}").then(|| json.into()));
+                let metadata =
+                    alias.metadata.as_deref().map_or(inner.metadata, |json| (json != "{}").then(|| json.into()));
                 Item { aliased: true, metadata, ..Item::computed(alias.name.join(", "), inner.expr) }
             }
             kind => {
@@ -131,7 +140,8 @@ impl Resolver<'_> {
                 // A cast keeps the name of a column or alias that it is applied to directly.
                 let kept = match kind {
                     ExprType::Cast(cast) if cast.expr.as_deref().is_some_and(is_name) => {
-                        Some(self.item(required(&cast.expr)?, scope)?).filter(|inner| inner.aliased || inner.expr.as_column().is_some())
+                        Some(self.item(required(&cast.expr)?, scope)?)
+                            .filter(|inner| inner.aliased || inner.expr.as_column().is_some())
                     }
                     _ => None,
                 };
@@ -145,7 +155,8 @@ impl Resolver<'_> {
         if items.len() > MAX_COLUMNS {
             return Err(Error::Limit(format!("A DataFrame can have at most {MAX_COLUMNS} columns.")));
         }
-        let extras = generators.iter().map(|(generator, _)| generator).chain(&selection.having).chain(&selection.qualify);
+        let extras =
+            generators.iter().map(|(generator, _)| generator).chain(&selection.having).chain(&selection.qualify);
         let mut exprs = items.iter().map(|item| &item.expr).chain(extras).cloned().collect_vec();
         let keys = selection.grouping.iter().flat_map(|grouping| &grouping.keys);
         let mut plan = input.reaching(exprs.iter().chain(keys));
@@ -187,14 +198,38 @@ impl Resolver<'_> {
     fn output_column(&self, item: &Item, expr: &Expr) -> Column {
         let passed = expr.as_column().filter(|id| item.qualifier.is_some() && !self.attachments.contains_key(id));
         let id = passed.unwrap_or_else(ColumnId::fresh);
-        let attribute = Attribute { id, name: item.name.clone(), data_type: expr.data_type.clone(), nullable: expr.nullable };
-        Column { attribute, metadata: item.metadata.clone(), origin: item.origin, qualifier: item.qualifier.clone().unwrap_or_default() }
+        let attribute =
+            Attribute { id, name: item.name.clone(), data_type: expr.data_type.clone(), nullable: expr.nullable };
+        Column {
+            attribute,
+            metadata: item.metadata.clone(),
+            origin: item.origin,
+            qualifier: item.qualifier.clone().unwrap_or_default(),
+        }
     }
 
     /// Computes an alias that later items read just once, where it can; otherwise they get its expression.
-    fn lateral_aliases(&mut self, mut plan: Plan, selection: &Selection, exprs: &mut [Expr], aggregated: bool) -> Result<Plan> {
-        let aliases: HashMap<_, _> = selection.items.iter().enumerate().filter(|(_, item)| item.aliased).map(|(at, item)| (item.origin, at)).collect();
-        let read = exprs.iter().flat_map(Expr::columns).filter_map(|id| aliases.get(&id).copied()).sorted().dedup().collect_vec();
+    fn lateral_aliases(
+        &mut self,
+        mut plan: Plan,
+        selection: &Selection,
+        exprs: &mut [Expr],
+        aggregated: bool,
+    ) -> Result<Plan> {
+        let aliases: HashMap<_, _> = selection
+            .items
+            .iter()
+            .enumerate()
+            .filter(|(_, item)| item.aliased)
+            .map(|(at, item)| (item.origin, at))
+            .collect();
+        let read = exprs
+            .iter()
+            .flat_map(Expr::columns)
+            .filter_map(|id| aliases.get(&id).copied())
+            .sorted()
+            .dedup()
+            .collect_vec();
         if read.is_empty() {
             return Ok(plan);
         }
@@ -221,7 +256,13 @@ impl Resolver<'_> {
         Ok(plan.then(Operator::Filter(condition)))
     }
 
-    pub(crate) fn generate(&mut self, plan: Plan, mut generator: Expr, outer: bool, columns: Vec<Attribute>) -> Result<Plan> {
+    pub(crate) fn generate(
+        &mut self,
+        plan: Plan,
+        mut generator: Expr,
+        outer: bool,
+        columns: Vec<Attribute>,
+    ) -> Result<Plan> {
         let plan = self.attach(plan, &mut generator.args)?;
         let outer = outer || generator.is_outer_generator();
         Ok(plan.appending(Operator::Generate { generator, outer }, columns))
@@ -232,26 +273,39 @@ impl Resolver<'_> {
 pub fn add_item(selection: &mut Selection, item: Item, names: &[String]) -> Result<()> {
     if !matches!(item.expr.op, Op::Generator(_)) {
         if names.len() > 1 {
-            return Err(Error::analysis("MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator such as explode can have several names."));
+            return Err(Error::analysis(
+                "MULTI_ALIAS_WITHOUT_GENERATOR",
+                "Only a generator such as explode can have several names.",
+            ));
         }
         selection.items.push(item);
         return Ok(());
     }
     let columns = generated_columns(&item.expr, names, false)?;
-    selection.items.extend(columns.iter().map(|column| Item { aliased: true, origin: ColumnId::fresh(), ..Item::passing(&Column::new(column.clone())) }));
+    selection.items.extend(columns.iter().map(|column| Item {
+        aliased: true,
+        origin: ColumnId::fresh(),
+        ..Item::passing(&Column::new(column.clone()))
+    }));
     selection.generators.push((item.expr, columns));
     Ok(())
 }
 
 pub fn generated_columns(generator: &Expr, names: &[String], outer: bool) -> Result<Vec<Attribute>> {
-    let DataType::Struct(fields) = &generator.data_type else { return Err(Error::internal("a generator that yields no struct")) };
+    let DataType::Struct(fields) = &generator.data_type else {
+        return Err(Error::internal("a generator that yields no struct"));
+    };
     if !names.is_empty() && names.len() != fields.len() {
         let message = format!("The generator yields {} columns, but {} names are given.", fields.len(), names.len());
         return Err(Error::analysis("UDTF_ALIAS_NUMBER_MISMATCH", message));
     }
     let outer = outer || generator.is_outer_generator();
     let column = |(at, field): (usize, &kindling_types::Field)| {
-        Attribute::fresh(names.get(at).map_or(&*field.name, String::as_str), field.data_type.clone(), field.nullable || outer)
+        Attribute::fresh(
+            names.get(at).map_or(&*field.name, String::as_str),
+            field.data_type.clone(),
+            field.nullable || outer,
+        )
     };
     Ok(fields.iter().enumerate().map(column).collect())
 }
@@ -263,9 +317,10 @@ fn is_name(expression: &Expression) -> bool {
 /// Generators stand only at the top of an item, and window functions only under `OVER`.
 fn check_placement(expr: &Expr) -> Result<()> {
     let bare = |function: &Expr| match &function.op {
-        Op::WindowFunction { name, .. } => {
-            Err(Error::analysis("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", format!("The window function {name} needs an OVER clause.")))
-        }
+        Op::WindowFunction { name, .. } => Err(Error::analysis(
+            "WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE",
+            format!("The window function {name} needs an OVER clause."),
+        )),
         _ => Ok(()),
     };
     bare(expr)?;

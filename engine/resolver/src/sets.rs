@@ -22,12 +22,16 @@ pub fn check_width(operator: &str, width: usize, other: &Frame) -> Result<()> {
     if width == other.columns.len() {
         return Ok(());
     }
-    let message = format!("{operator} needs inputs with the same number of columns, but they have {width} and {}.", other.columns.len());
+    let message = format!(
+        "{operator} needs inputs with the same number of columns, but they have {width} and {}.",
+        other.columns.len()
+    );
     Err(Error::analysis("NUM_COLUMNS_MISMATCH", message))
 }
 
 pub fn not_among(name: &str, frame: &Frame) -> Error {
-    let message = format!("There is no column \"{name}\" among ({}).", frame.columns.iter().map(Column::name).join(", "));
+    let message =
+        format!("There is no column \"{name}\" among ({}).", frame.columns.iter().map(Column::name).join(", "));
     Error::analysis("UNRESOLVED_COLUMN_AMONG_FIELD_NAMES", message)
 }
 
@@ -54,10 +58,17 @@ impl Resolver<'_> {
         let operator = kind.as_str_name().trim_start_matches("SET_OP_TYPE_");
         check_width(operator, left.columns.len(), &right)?;
         let common = |(a, b): (&Column, &Column)| {
-            common_type(&[a.data_type().clone(), b.data_type().clone()], self.conf).or_else(|| same_shape(a.data_type(), b.data_type())).ok_or_else(|| {
-                let message = format!("{operator} cannot combine `{}`, which is {}, with {}.", a.name(), a.data_type().sql(), b.data_type().sql());
-                Error::analysis("INCOMPATIBLE_COLUMN_TYPE", message)
-            })
+            common_type(&[a.data_type().clone(), b.data_type().clone()], self.conf)
+                .or_else(|| same_shape(a.data_type(), b.data_type()))
+                .ok_or_else(|| {
+                    let message = format!(
+                        "{operator} cannot combine `{}`, which is {}, with {}.",
+                        a.name(),
+                        a.data_type().sql(),
+                        b.data_type().sql()
+                    );
+                    Error::analysis("INCOMPATIBLE_COLUMN_TYPE", message)
+                })
         };
         let types = left.columns.iter().zip(&*right.columns).map(common).collect::<Result<Vec<_>>>()?;
         let (left, right) = (self.widened(left, &types)?, self.widened(right, &types)?);
@@ -74,11 +85,20 @@ impl Resolver<'_> {
                     self.call("<=>", [a.to_expr(), b.to_expr()])
                 });
                 let condition = Expr::all(same.collect::<Result<Vec<_>>>()?);
-                let kept = side_by_side(&left, &right, Join::new(if kind == SetOpType::Intersect { JoinKind::LeftSemi } else { JoinKind::LeftAnti }, condition), false);
+                let kept = side_by_side(
+                    &left,
+                    &right,
+                    Join::new(
+                        if kind == SetOpType::Intersect { JoinKind::LeftSemi } else { JoinKind::LeftAnti },
+                        condition,
+                    ),
+                    false,
+                );
                 let distinct = self.distinct(&kept.columns.clone(), kept)?;
                 // A row that is in both inputs has a null only where both can.
                 let narrowed = distinct.columns.iter().zip(&*right.columns).map(|(column, other)| {
-                    let nullable = column.attribute.nullable && (other.attribute.nullable || kind != SetOpType::Intersect);
+                    let nullable =
+                        column.attribute.nullable && (other.attribute.nullable || kind != SetOpType::Intersect);
                     Item::passing(&column.with_attribute(Attribute { nullable, ..column.attribute.clone() }))
                 });
                 let items = narrowed.collect();
@@ -90,15 +110,24 @@ impl Resolver<'_> {
     /// `INTERSECT ALL` and `EXCEPT ALL` count each row on both sides, then repeat it.
     fn with_multiplicity(&mut self, kind: SetOpType, left: Frame, right: Frame) -> Result<Frame> {
         check_comparable(&left.columns)?;
-        let mut marked = |frame: &Frame, mark: i64| self.project(frame.clone(), [frame.items(), vec![Item::computed("is_left", long(mark))]].concat());
+        let mut marked = |frame: &Frame, mark: i64| {
+            self.project(frame.clone(), [frame.items(), vec![Item::computed("is_left", long(mark))]].concat())
+        };
         let (first, second) = (marked(&left, 1)?, marked(&right, 0)?);
         let all = union(&first, &second, &first.columns.iter().map(|column| column.data_type().clone()).collect_vec());
         let (width, mut items) = (left.columns.len(), all.items());
-        let formula = if kind == SetOpType::Intersect { "least(sum(is_left), sum(1 - is_left))" } else { "greatest(sum(2 * is_left - 1), 0)" };
+        let formula = if kind == SetOpType::Intersect {
+            "least(sum(is_left), sum(1 - is_left))"
+        } else {
+            "greatest(sum(2 * is_left - 1), 0)"
+        };
         items[width] = Item::computed("copies", self.formula(formula, &[("is_left", &items[width].expr.clone())])?);
         let grouping = Some(Grouping::by(all.columns[..width].iter().map(Column::to_expr)));
         let counted = self.select(Selection { grouping, ..Selection::new(all, items) })?;
-        let copies = self.formula("explode(array_repeat(true, CAST(copies AS INT)))", &[("copies", &counted.columns[width].to_expr())])?;
+        let copies = self.formula(
+            "explode(array_repeat(true, CAST(copies AS INT)))",
+            &[("copies", &counted.columns[width].to_expr())],
+        )?;
         let repeated = self.generated(copies, false, &[], counted)?;
         let item = |(column, (a, b)): (&Column, (&Column, &Column))| {
             let nullable = a.attribute.nullable && (b.attribute.nullable || kind != SetOpType::Intersect);
@@ -113,7 +142,10 @@ impl Resolver<'_> {
     fn align_by_name(&mut self, left: Frame, right: Frame, allow_missing: bool) -> Result<(Frame, Frame)> {
         for frame in [&left, &right] {
             if let Some(column) = frame.columns.iter().find(|column| frame.named(column.name(), self.conf).len() > 1) {
-                return Err(Error::analysis("COLUMN_ALREADY_EXISTS", format!("The column `{}` appears twice.", column.name())));
+                return Err(Error::analysis(
+                    "COLUMN_ALREADY_EXISTS",
+                    format!("The column `{}` appears twice.", column.name()),
+                ));
             }
         }
         if !allow_missing {
@@ -122,7 +154,8 @@ impl Resolver<'_> {
             }
             check_width("UNION", left.columns.len(), &right)?;
         }
-        let named = |frame: &Frame| frame.columns.iter().map(|column| (column.name().clone(), column.to_expr())).collect_vec();
+        let named =
+            |frame: &Frame| frame.columns.iter().map(|column| (column.name().clone(), column.to_expr())).collect_vec();
         let (first, second) = self.aligned(named(&left), named(&right), allow_missing)?;
         let items = |frame: &Frame, values: Named| {
             let item = |(name, expr): (Arc<str>, Expr)| match frame.named(&name, self.conf)[..] {
@@ -139,7 +172,8 @@ impl Resolver<'_> {
     fn aligned(&self, left: Named, mut right: Named, allow_missing: bool) -> Result<(Named, Named)> {
         let mut pairs = Vec::new();
         for (name, value) in left {
-            let other = right.iter().position(|(other, _)| self.conf.same_name(other, &name)).map(|at| right.remove(at).1);
+            let other =
+                right.iter().position(|(other, _)| self.conf.same_name(other, &name)).map(|at| right.remove(at).1);
             if other.is_none() && !allow_missing {
                 return Err(Error::analysis("FIELD_NOT_FOUND", format!("The other struct has no field `{name}`.")));
             }
@@ -149,9 +183,16 @@ impl Resolver<'_> {
                     let (first, second) = self.aligned(fields_of(&value), fields_of(&other), allow_missing)?;
                     (self.unless_null(&value, structure(first))?, self.unless_null(&other, structure(second))?)
                 }
-                (DataType::Array(a, _), DataType::Array(b, _)) if a.as_nullable() != b.as_nullable() && matches!((&**a, &**b), (DataType::Struct(_), DataType::Struct(_))) => {
+                (DataType::Array(a, _), DataType::Array(b, _))
+                    if a.as_nullable() != b.as_nullable()
+                        && matches!((&**a, &**b), (DataType::Struct(_), DataType::Struct(_))) =>
+                {
                     let [a, b] = [a, b].map(|element| Attribute::fresh("element", (**element).clone(), true));
-                    let (mut first, mut second) = self.aligned(vec![(name.clone(), a.to_expr())], vec![(name.clone(), b.to_expr())], allow_missing)?;
+                    let (mut first, mut second) = self.aligned(
+                        vec![(name.clone(), a.to_expr())],
+                        vec![(name.clone(), b.to_expr())],
+                        allow_missing,
+                    )?;
                     (self.mapped(value, a, first.remove(0).1)?, self.mapped(other, b, second.remove(0).1)?)
                 }
                 _ => (value, other),
@@ -164,7 +205,10 @@ impl Resolver<'_> {
 
     fn mapped(&self, array: Expr, element: Attribute, body: Expr) -> Result<Expr> {
         let (data_type, nullable) = (body.data_type.clone(), body.nullable);
-        self.call("transform", [array, Expr::new(kindling_functions::Op::Lambda(vec![element]), vec![body], data_type, nullable)])
+        self.call(
+            "transform",
+            [array, Expr::new(kindling_functions::Op::Lambda(vec![element]), vec![body], data_type, nullable)],
+        )
     }
 }
 
@@ -172,7 +216,9 @@ impl Resolver<'_> {
 fn same_shape(a: &DataType, b: &DataType) -> Option<DataType> {
     let unnamed = |data_type: &DataType| {
         data_type.as_nullable().transform(&|part| match part {
-            DataType::Struct(fields) => DataType::structure(fields.iter().map(|field| Field::new("", field.data_type.clone(), true))),
+            DataType::Struct(fields) => {
+                DataType::structure(fields.iter().map(|field| Field::new("", field.data_type.clone(), true)))
+            }
             other => other,
         })
     };
@@ -187,8 +233,14 @@ fn union(left: &Frame, right: &Frame, types: &[DataType]) -> Frame {
     };
     let fields = left.columns.iter().zip(&*right.columns).zip(types).map(field).collect_vec();
     // A union grown in a loop stays one level deep.
-    let first = if matches!(left.plan.op, Operator::Union) { left.plan.inputs.clone() } else { vec![left.plan.clone()] };
+    let first =
+        if matches!(left.plan.op, Operator::Union) { left.plan.inputs.clone() } else { vec![left.plan.clone()] };
     let mut frame = Frame::producing(Operator::Union, [first, vec![right.plan.clone()]].concat(), &fields);
-    frame.columns = frame.columns.iter().zip(&*left.columns).map(|(new, old)| Column { qualifier: old.qualifier.clone(), ..new.clone() }).collect();
+    frame.columns = frame
+        .columns
+        .iter()
+        .zip(&*left.columns)
+        .map(|(new, old)| Column { qualifier: old.qualifier.clone(), ..new.clone() })
+        .collect();
     frame
 }

@@ -14,13 +14,12 @@ use kindling_formats::{FileRelation, Format, Options};
 use kindling_functions::{Attribute, Evaluator, Expr, FunctionKind, Op, TaskContext, coerce, common_type, kind};
 use kindling_plan::{Operator, Scan};
 use kindling_sql::FunctionBody;
-use kindling_types::{DataType, Error, Field, Result, Value, conform};
+use kindling_types::{DataType, Error, Field, Result, Value, arrow_schema, conform};
 
-use crate::expressions::{fields_of, string};
 use crate::frame::{Column, Frame, Hidden};
 use crate::rows::partition_count;
 use crate::scope::Scope;
-use crate::selection::{Item, generated_columns};
+use crate::selection::generated_columns;
 use crate::{Resolver, Routine};
 
 /// A `spark.read` call.
@@ -48,17 +47,28 @@ impl Frame {
 pub fn struct_fields(schema: DataType) -> Result<Vec<Field>> {
     match schema {
         DataType::Struct(fields) => Ok(fields.to_vec()),
-        other => Err(Error::analysis("INVALID_SCHEMA.NON_STRUCT_TYPE", format!("A schema must list columns, and {} does not.", other.sql()))),
+        other => Err(Error::analysis(
+            "INVALID_SCHEMA.NON_STRUCT_TYPE",
+            format!("A schema must list columns, and {} does not.", other.sql()),
+        )),
     }
 }
 
 impl Resolver<'_> {
     pub(crate) fn range(&self, start: i64, end: i64, step: i64, partitions: Option<i64>) -> Result<Frame> {
         if step == 0 {
-            return Err(Error::spark(kindling_types::Exception::IllegalArgument, "", "requirement failed: step (0) cannot be 0"));
+            return Err(Error::spark(
+                kindling_types::Exception::IllegalArgument,
+                "",
+                "requirement failed: step (0) cannot be 0",
+            ));
         }
         let partitions = partitions.map_or(Ok(self.conf.default_parallelism), partition_count)?;
-        Ok(Frame::producing(Operator::Range { start, end, step, partitions }, vec![], &[Field::new("id", DataType::Long, false)]))
+        Ok(Frame::producing(
+            Operator::Range { start, end, step, partitions },
+            vec![],
+            &[Field::new("id", DataType::Long, false)],
+        ))
     }
 
     pub(crate) fn local(&self, local: &LocalRelation) -> Result<Frame> {
@@ -73,9 +83,13 @@ impl Resolver<'_> {
         let sent: Vec<_> = schema.fields().iter().map(|field| Field::from_arrow(field)).collect::<Result<_>>()?;
         let fields = declared.unwrap_or_else(|| sent.clone());
         if fields.len() != sent.len() {
-            return Err(Error::analysis("ASSIGNMENT_ARITY_MISMATCH", format!("The schema has {} columns and the data {}.", fields.len(), sent.len())));
+            return Err(Error::analysis(
+                "ASSIGNMENT_ARITY_MISMATCH",
+                format!("The schema has {} columns and the data {}.", fields.len(), sent.len()),
+            ));
         }
-        let arrays = itertools::izip!(batch.columns(), &sent, &fields).map(|(array, sent, field)| self.adopt(array, sent, &field.data_type));
+        let arrays = itertools::izip!(batch.columns(), &sent, &fields)
+            .map(|(array, sent, field)| self.adopt(array, sent, &field.data_type));
         Frame::local(&fields, arrays.collect::<Result<_>>()?, batch.num_rows())
     }
 
@@ -84,7 +98,8 @@ impl Resolver<'_> {
         if let Ok(same) = conform(array, &wanted.to_arrow()) {
             return Ok(same);
         }
-        let array = cast_with_options(array, &sent.data_type.to_arrow(), &CastOptions { safe: false, ..Default::default() })?;
+        let array =
+            cast_with_options(array, &sent.data_type.to_arrow(), &CastOptions { safe: false, ..Default::default() })?;
         if let Ok(same) = conform(&array, &wanted.to_arrow()) {
             return Ok(same);
         }
@@ -96,21 +111,34 @@ impl Resolver<'_> {
 
     pub(crate) fn values(&mut self, rows: &[Vec<Expression>]) -> Result<Frame> {
         let invalid = |kind: &str, message: String| Error::analysis(&format!("INVALID_INLINE_TABLE.{kind}"), message);
-        let rows: Vec<Vec<Expr>> = rows.iter().map(|row| row.iter().map(|value| self.standalone(value)).collect()).collect::<Result<_>>()?;
+        let rows: Vec<Vec<Expr>> =
+            rows.iter().map(|row| row.iter().map(|value| self.standalone(value)).collect()).collect::<Result<_>>()?;
         let width = rows.first().map_or(0, Vec::len);
         if let Some(row) = rows.iter().find(|row| row.len() != width) {
-            return Err(invalid("NUM_COLUMNS_MISMATCH", format!("The first row of VALUES has {width} values, and another has {}.", row.len())));
+            return Err(invalid(
+                "NUM_COLUMNS_MISMATCH",
+                format!("The first row of VALUES has {width} values, and another has {}.", row.len()),
+            ));
         }
         let (mut fields, mut arrays) = (Vec::new(), Vec::new());
         for at in 0..width {
             let types = rows.iter().map(|row| row[at].data_type.clone()).unique().collect_vec();
-            let mixes_text = types.contains(&DataType::String) && types.iter().any(|x| !matches!(x, DataType::String | DataType::Null));
+            let mixes_text = types.contains(&DataType::String)
+                && types.iter().any(|x| !matches!(x, DataType::String | DataType::Null));
             let data_type = common_type(&types, self.conf).filter(|_| !mixes_text).ok_or_else(|| {
-                invalid("INCOMPATIBLE_TYPES_IN_INLINE_TABLE", format!("Column {} of VALUES mixes {}.", at + 1, types.iter().map(DataType::sql).join(" and ")))
+                invalid(
+                    "INCOMPATIBLE_TYPES_IN_INLINE_TABLE",
+                    format!("Column {} of VALUES mixes {}.", at + 1, types.iter().map(DataType::sql).join(" and ")),
+                )
             })?;
             let constant = |row: &Vec<Expr>| {
                 let value = coerce(row[at].clone(), &data_type, self.conf)?.constant(self.conf)?;
-                value.ok_or_else(|| invalid("CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE", format!("{} in VALUES is not a constant.", row[at])))
+                value.ok_or_else(|| {
+                    invalid(
+                        "CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE",
+                        format!("{} in VALUES is not a constant.", row[at]),
+                    )
+                })
             };
             arrays.push(Value::collect(&rows.iter().map(constant).collect::<Result<Vec<_>>>()?, &data_type)?);
             fields.push(Field::new(format!("col{}", at + 1), data_type, rows.iter().any(|row| row[at].nullable)));
@@ -129,41 +157,46 @@ impl Resolver<'_> {
                 return self.common_table(&name).map_or_else(|| self.environment.table(&name), Ok);
             }
         };
-        let format = source.format.as_deref().filter(|format| !format.is_empty()).or(self.conf.get("spark.sql.sources.default"));
+        let format =
+            source.format.as_deref().filter(|format| !format.is_empty()).or(self.conf.get("spark.sql.sources.default"));
         let format = Format::parse(format.unwrap_or("parquet"))?;
         let mut options = lower_case(&source.options);
         let paths = options.remove("path").into_iter().chain(source.paths.iter().cloned()).collect();
-        let schema = source.schema.as_deref().filter(|schema| !schema.is_empty()).map(|schema| struct_fields(DataType::parse_schema(schema)?));
+        let schema = source
+            .schema
+            .as_deref()
+            .filter(|schema| !schema.is_empty())
+            .map(|schema| struct_fields(DataType::parse_schema(schema)?));
         self.environment.read(Source { format, paths, options, schema: schema.transpose()?, plan_id })
     }
 
     /// `spark.read.json(df)` and `spark.read.csv(df)`.
     pub(crate) fn parse_strings(&mut self, parse: &Parse, input: Frame) -> Result<Frame> {
-        let (format, function) = match parse.format() {
-            ParseFormat::Csv => (Format::Csv, "from_csv"),
-            ParseFormat::Json => (Format::Json, "from_json"),
+        let format = match parse.format() {
+            ParseFormat::Csv => Format::Csv,
+            ParseFormat::Json => Format::Json,
             _ => return Err(Error::unsupported("reading XML")),
         };
-        let [column] = &*input.columns else { return Err(Error::analysis("DATAFRAME_INPUT_NOT_SINGLE_COLUMN", "The DataFrame must have one column.")) };
-        if *column.data_type() != DataType::String {
-            return Err(Error::analysis("DATAFRAME_INPUT_NOT_STRING_TYPE", "The DataFrame's column must hold strings."));
-        }
-        let (line, mut options) = (column.to_expr(), lower_case(&parse.options));
-        let rows = self.environment.collect("infer schema", &input.plan)?;
-        let lines = || rows.column(0).as_string::<i32>().iter().flatten();
-        let fields = match &parse.schema {
-            Some(schema) => struct_fields(schema.to_spark()?)?,
-            None => kindling_formats::infer(format, &mut lines(), &options, self.conf)?,
+        let [column] = &*input.columns else {
+            return Err(Error::analysis("DATAFRAME_INPUT_NOT_SINGLE_COLUMN", "The DataFrame must have one column."));
         };
-        let has_header = options.remove("header").is_some_and(|header| header.eq_ignore_ascii_case("true"));
-        let header = lines().next().filter(|_| has_header).unwrap_or("");
-        let is_record = self.formula("trim(line) <> '' AND line <> header", &[("line", &line), ("header", &string(header))])?;
-        let options = kindling_functions::call("map", options.iter().flat_map(|(key, value)| [string(key), string(value)]).collect(), self.conf)?;
-        let options = coerce(options, &DataType::map(DataType::String, DataType::String, true), self.conf)?;
-        let record = self.call(function, [line, string(&DataType::structure(fields).to_json().to_string()), options])?;
-        let records = self.project(input.then(Operator::Filter(is_record)), vec![Item::computed("record", record)])?;
-        let items = fields_of(&records.columns[0].to_expr()).into_iter().map(|(name, field)| Item::computed(name, field)).collect();
-        self.project(records, items)
+        if *column.data_type() != DataType::String {
+            return Err(Error::analysis(
+                "DATAFRAME_INPUT_NOT_STRING_TYPE",
+                "The DataFrame's column must hold strings.",
+            ));
+        }
+        let (rows, options) = (self.environment.collect("read strings", &input.plan)?, lower_case(&parse.options));
+        let lines = rows.column(0).as_string::<i32>();
+        let fields = match &parse.schema {
+            Some(schema) => struct_fields(schema.to_spark()?.as_nullable())?,
+            None => kindling_formats::infer(format, &options, lines, self.conf)?,
+        };
+        let batch = concat_batches(
+            &arrow_schema(&fields),
+            &kindling_formats::parse_lines(format, &options, &fields, lines, self.conf)?,
+        )?;
+        Frame::local(&fields, batch.columns().to_vec(), batch.num_rows())
     }
 
     pub(crate) fn table_function(&mut self, call: &UnresolvedTableValuedFunction) -> Result<Frame> {
@@ -175,20 +208,31 @@ impl Resolver<'_> {
                 let mut frame = self.binding(parameters, |resolver| resolver.relation(query))?;
                 if !declared.is_empty() {
                     frame = self.to_df(&declared.iter().map(|field| field.name.to_string()).collect_vec(), frame)?;
-                    frame = self.widened(frame, &declared.iter().map(|field| field.data_type.without_char()).collect_vec())?;
+                    frame = self
+                        .widened(frame, &declared.iter().map(|field| field.data_type.without_char()).collect_vec())?;
                 }
                 return Ok(frame.qualified(name));
             }
-            Some(_) => return Err(Error::analysis("NOT_A_TABLE_FUNCTION", format!("`{}` is a scalar function.", call.function_name))),
+            Some(_) => {
+                return Err(Error::analysis(
+                    "NOT_A_TABLE_FUNCTION",
+                    format!("`{}` is a scalar function.", call.function_name),
+                ));
+            }
             None => {}
         }
         match call.function_name.to_lowercase().as_str() {
             "range" => self.range_function(&call.arguments),
-            name @ ("collations" | "sql_keywords" | "python_worker_logs") => Err(Error::unsupported(format!("the table function {name}"))),
+            name @ ("collations" | "sql_keywords" | "python_worker_logs") => {
+                Err(Error::unsupported(format!("the table function {name}")))
+            }
             name if kind(name) == Some(FunctionKind::Generator) => {
                 self.generating(&build::call(name, call.arguments.clone()), false, &[], Frame::one_row())
             }
-            _ => Err(Error::analysis("UNRESOLVABLE_TABLE_VALUED_FUNCTION", format!("There is no table function `{}`.", call.function_name))),
+            _ => Err(Error::analysis(
+                "UNRESOLVABLE_TABLE_VALUED_FUNCTION",
+                format!("There is no table function `{}`.", call.function_name),
+            )),
         }
     }
 
@@ -196,7 +240,11 @@ impl Resolver<'_> {
         let mut numbers = Vec::new();
         for argument in arguments {
             let value = coerce(self.standalone(argument)?, &DataType::Long, self.conf)?.constant(self.conf)?;
-            numbers.push(value.and_then(|value| value.as_int()).ok_or_else(|| Error::analysis("NON_FOLDABLE_ARGUMENT", "range takes constant numbers."))?);
+            numbers.push(
+                value
+                    .and_then(|value| value.as_int())
+                    .ok_or_else(|| Error::analysis("NON_FOLDABLE_ARGUMENT", "range takes constant numbers."))?,
+            );
         }
         match numbers[..] {
             [end] => self.range(0, end, 1, None),
@@ -207,10 +255,19 @@ impl Resolver<'_> {
         }
     }
 
-    pub(crate) fn lateral_view(&mut self, generator: &Expression, outer: bool, alias: &str, names: &[String], input: Frame) -> Result<Frame> {
+    pub(crate) fn lateral_view(
+        &mut self,
+        generator: &Expression,
+        outer: bool,
+        alias: &str,
+        names: &[String],
+        input: Frame,
+    ) -> Result<Frame> {
         let width = input.columns.len();
         let mut frame = self.generating(generator, outer, names, input)?;
-        let qualify = |(at, column): (usize, &Column)| if at < width { column.clone() } else { Column { qualifier: [alias.to_owned()].into(), ..column.clone() } };
+        let qualify = |(at, column): (usize, &Column)| {
+            if at < width { column.clone() } else { Column { qualifier: [alias.to_owned()].into(), ..column.clone() } }
+        };
         frame.columns = frame.columns.iter().enumerate().map(qualify).collect();
         Ok(frame)
     }
@@ -218,7 +275,10 @@ impl Resolver<'_> {
     fn generating(&mut self, call: &Expression, outer: bool, names: &[String], input: Frame) -> Result<Frame> {
         let generator = self.term(call, &Scope::of(&input))?;
         if !matches!(generator.expr.op, Op::Generator(_)) {
-            return Err(Error::analysis("UNSUPPORTED_GENERATOR.NOT_GENERATOR", format!("\"{}\" yields no rows.", generator.text)));
+            return Err(Error::analysis(
+                "UNSUPPORTED_GENERATOR.NOT_GENERATOR",
+                format!("\"{}\" yields no rows.", generator.text),
+            ));
         }
         self.generated(generator.expr, outer, names, input)
     }

@@ -41,19 +41,33 @@ impl Resolver<'_> {
                 "count_distinct" => "count(DISTINCT x)".into(),
                 other => match other.strip_suffix('%').and_then(|percent| percent.parse::<f64>().ok()) {
                     Some(percent @ 0.0..=100.0) => format!("percentile_approx({number}, {}D, 10000)", percent / 100.0),
-                    _ => return Err(Error::spark(Exception::IllegalArgument, "UNRECOGNIZED_STATISTIC", format!("There is no statistic '{statistic}'."))),
+                    _ => {
+                        return Err(Error::spark(
+                            Exception::IllegalArgument,
+                            "UNRECOGNIZED_STATISTIC",
+                            format!("There is no statistic '{statistic}'."),
+                        ));
+                    }
                 },
             };
-            cells.push(Item::computed("cell", self.formula(&format!("CAST({formula} AS STRING)"), &[("x", &column.expr)])?));
+            cells.push(Item::computed(
+                "cell",
+                self.formula(&format!("CAST({formula} AS STRING)"), &[("x", &column.expr)])?,
+            ));
         }
-        let totals = self.totals(input, [cells, vec![Item::computed("rows", self.call("count", [long(1)])?)]].concat())?;
+        let totals =
+            self.totals(input, [cells, vec![Item::computed("rows", self.call("count", [long(1)])?)]].concat())?;
         let row = |(at, statistic): (usize, &String)| {
             let cells = totals.columns[at * columns.len()..][..columns.len()].iter().map(|cell| cell.to_expr());
             [string(statistic)].into_iter().chain(cells).collect()
         };
         let names = ["summary".into()].into_iter().chain(columns.iter().map(|column| column.name.clone()));
         let fields = names.map(|name| Field::new(name, DataType::String, true)).collect_vec();
-        Ok(Frame::producing(Operator::Expand(statistics.iter().enumerate().map(row).collect()), vec![totals.plan.clone()], &fields))
+        Ok(Frame::producing(
+            Operator::Expand(statistics.iter().enumerate().map(row).collect()),
+            vec![totals.plan.clone()],
+            &fields,
+        ))
     }
 
     fn numeric_column(&mut self, input: &Frame, name: &str) -> Result<Expr> {
@@ -76,12 +90,16 @@ impl Resolver<'_> {
     }
 
     pub(crate) fn quantiles(&mut self, message: &StatApproxQuantile, input: Frame) -> Result<Frame> {
-        let points = Expr::literal(message.probabilities.iter().map(|point| Value::Float(*point)).collect_vec(), DataType::array(DataType::Double, false));
+        let points = Expr::literal(
+            message.probabilities.iter().map(|point| Value::Float(*point)).collect_vec(),
+            DataType::array(DataType::Double, false),
+        );
         let accuracy = Expr::literal((1.0 / message.relative_error).clamp(1.0, i32::MAX.into()) as i32, DataType::Int);
         let mut results = Vec::new();
         for name in &message.cols {
             let column = self.numeric_column(&input, name)?;
-            let formula = "coalesce(percentile_approx(nanvl(x, NULL), points, accuracy), CAST(array() AS ARRAY<DOUBLE>))";
+            let formula =
+                "coalesce(percentile_approx(nanvl(x, NULL), points, accuracy), CAST(array() AS ARRAY<DOUBLE>))";
             results.push(self.formula(formula, &[("x", &column), ("points", &points), ("accuracy", &accuracy)])?);
         }
         let results = kindling_functions::call("array", results, self.conf)?;
@@ -89,12 +107,18 @@ impl Resolver<'_> {
     }
 
     pub(crate) fn crosstab(&mut self, first: &str, second: &str, input: Frame) -> Result<Frame> {
-        let [rows, columns] = [self.column_named(&input, first)?, self.column_named(&input, second)?].map(|term| term.expr);
+        let [rows, columns] =
+            [self.column_named(&input, first)?, self.column_named(&input, second)?].map(|term| term.expr);
         let rows = self.formula("coalesce(CAST(x AS STRING), 'null')", &[("x", &rows)])?;
         let columns = self.formula("replace(coalesce(CAST(x AS STRING), 'null'), '`', '')", &[("x", &columns)])?;
         let values = self.distinct_values(&columns, &input)?.into_iter().map(|value| (value, None)).collect();
         let count = Item::computed("count", self.call("count", [long(1)])?);
-        let table = self.pivot(Selection::new(input, vec![Item::computed(format!("{first}_{second}"), rows)]), &columns, values, &[count])?;
+        let table = self.pivot(
+            Selection::new(input, vec![Item::computed(format!("{first}_{second}"), rows)]),
+            &columns,
+            values,
+            &[count],
+        )?;
         let mut items = table.items();
         for item in &mut items[1..] {
             *item = Item::computed(item.name.clone(), self.call("coalesce", [item.expr.clone(), long(0)])?);
@@ -112,7 +136,8 @@ impl Resolver<'_> {
         for name in &message.cols {
             exprs.push(self.column_named(&input, name)?.expr);
         }
-        let plan: Plan = input.plan.clone().project(exprs.iter().map(|expr| (Attribute::of("item", expr), expr.clone())));
+        let plan: Plan =
+            input.plan.clone().project(exprs.iter().map(|expr| (Attribute::of("item", expr), expr.clone())));
         let batch = self.environment.collect("freqItems", &plan)?;
         let capacity = (1.0 / support) as usize;
         let frequent = |at: usize| {
@@ -124,8 +149,13 @@ impl Resolver<'_> {
             }
             Value::from(merged.into_keys().collect_vec())
         };
-        let field = |(name, expr): (&String, &Expr)| Field::new(format!("{name}_freqItems"), DataType::array(expr.data_type.clone(), expr.nullable), false);
-        Frame::from_rows(&message.cols.iter().zip(&exprs[1..]).map(field).collect_vec(), &[(1..exprs.len()).map(frequent).collect()])
+        let field = |(name, expr): (&String, &Expr)| {
+            Field::new(format!("{name}_freqItems"), DataType::array(expr.data_type.clone(), expr.nullable), false)
+        };
+        Frame::from_rows(
+            &message.cols.iter().zip(&exprs[1..]).map(field).collect_vec(),
+            &[(1..exprs.len()).map(frequent).collect()],
+        )
     }
 
     pub(crate) fn sample_by(&mut self, message: &StatSampleBy, input: Frame) -> Result<Frame> {
@@ -136,10 +166,17 @@ impl Resolver<'_> {
                 return Err(illegal(format!("fractions must be between 0 and 1, not {}.", entry.fraction)));
             }
             let (value, data_type) = required(&entry.stratum)?.to_spark()?;
-            branches.extend([self.call("<=>", [column.clone(), Expr::literal(value, data_type)])?, Expr::literal(entry.fraction, DataType::Double)]);
+            branches.extend([
+                self.call("<=>", [column.clone(), Expr::literal(value, data_type)])?,
+                Expr::literal(entry.fraction, DataType::Double),
+            ]);
         }
         let none = Expr::literal(0.0, DataType::Double);
-        let fraction = if branches.is_empty() { none } else { kindling_functions::call("when", [branches, vec![none]].concat(), self.conf)? };
+        let fraction = if branches.is_empty() {
+            none
+        } else {
+            kindling_functions::call("when", [branches, vec![none]].concat(), self.conf)?
+        };
         let draw = self.call("rand", [long(message.seed.unwrap_or_else(rand::random))])?;
         Ok(input.then(Operator::Filter(self.call("<", [draw, fraction])?)))
     }

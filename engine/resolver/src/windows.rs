@@ -28,7 +28,11 @@ impl Resolver<'_> {
     pub(crate) fn window(&mut self, function: &Expression, window: &Window, scope: &Scope) -> Result<Term> {
         let Term { expr: function, text: function_text, .. } = self.term(function, scope)?;
         let partition = self.terms(&window.partition_spec, scope)?;
-        let order: Vec<_> = window.order_spec.iter().map(|key| Ok((self.child(&key.child, scope)?, sort_order(key)))).collect::<Result<_>>()?;
+        let order: Vec<_> = window
+            .order_spec
+            .iter()
+            .map(|key| Ok((self.child(&key.child, scope)?, sort_order(key))))
+            .collect::<Result<_>>()?;
         for (key, _) in &order {
             crate::rows::check_orderable(key)?;
         }
@@ -64,7 +68,10 @@ impl Resolver<'_> {
             Ok(takes_window.then(|| Expr::new(Op::Window(spec.clone()), args(), node.data_type.clone(), node.nullable)))
         })?;
         if windowed == function {
-            return Err(Error::analysis("UNSUPPORTED_EXPR_FOR_WINDOW", format!("\"{function_text}\" cannot be used over a window.")));
+            return Err(Error::analysis(
+                "UNSUPPORTED_EXPR_FOR_WINDOW",
+                format!("\"{function_text}\" cannot be used over a window."),
+            ));
         }
         Ok(unnamed(windowed, text))
     }
@@ -76,21 +83,41 @@ impl Resolver<'_> {
             Boundary::Unbounded(_) => return Ok(FrameBound::Unbounded),
             Boundary::Value(offset) => self.standalone(offset)?,
         };
-        let is_interval = matches!(offset.data_type, DataType::DayTimeInterval(..) | DataType::YearMonthInterval(..) | DataType::CalendarInterval);
+        let is_interval = matches!(
+            offset.data_type,
+            DataType::DayTimeInterval(..) | DataType::YearMonthInterval(..) | DataType::CalendarInterval
+        );
         let data_type = match range_keys {
             None if offset.data_type.is_integral() => DataType::Int,
             Some([]) => return Err(mismatch("RANGE_FRAME_WITHOUT_ORDER", "A RANGE frame needs an ORDER BY.")),
             Some([key]) if key.is_numeric() && offset.data_type.is_numeric() => (*key).clone(),
             Some([DataType::Date]) if offset.data_type == DataType::Int => DataType::Int,
-            Some([DataType::Date | DataType::Timestamp | DataType::TimestampNtz]) if is_interval => offset.data_type.clone(),
-            Some([DataType::Date | DataType::Timestamp | DataType::TimestampNtz]) => {
-                return Err(mismatch("RANGE_FRAME_INVALID_TYPE", "A RANGE frame over dates or timestamps needs an interval."));
+            Some([DataType::Date | DataType::Timestamp | DataType::TimestampNtz]) if is_interval => {
+                offset.data_type.clone()
             }
-            Some([_, _, ..]) => return Err(mismatch("RANGE_FRAME_MULTI_ORDER", "A RANGE frame with an offset needs exactly one sort key.")),
-            _ => return Err(mismatch("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE", "The frame's bounds do not suit the sort key's type.")),
+            Some([DataType::Date | DataType::Timestamp | DataType::TimestampNtz]) => {
+                return Err(mismatch(
+                    "RANGE_FRAME_INVALID_TYPE",
+                    "A RANGE frame over dates or timestamps needs an interval.",
+                ));
+            }
+            Some([_, _, ..]) => {
+                return Err(mismatch(
+                    "RANGE_FRAME_MULTI_ORDER",
+                    "A RANGE frame with an offset needs exactly one sort key.",
+                ));
+            }
+            _ => {
+                return Err(mismatch(
+                    "SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE",
+                    "The frame's bounds do not suit the sort key's type.",
+                ));
+            }
         };
         let value = coerce(offset, &data_type, self.conf)?.constant(self.conf)?.filter(|value| !value.is_null());
-        let value = value.ok_or_else(|| mismatch("SPECIFIED_WINDOW_FRAME_WITHOUT_FOLDABLE", "A frame's bounds must be constants."))?;
+        let value = value.ok_or_else(|| {
+            mismatch("SPECIFIED_WINDOW_FRAME_WITHOUT_FOLDABLE", "A frame's bounds must be constants.")
+        })?;
         Ok(FrameBound::Offset(Expr::literal(value, data_type)))
     }
 
@@ -99,7 +126,10 @@ impl Resolver<'_> {
             && lower.data_type != DataType::CalendarInterval
             && self.call(">", [lower.clone(), upper.clone()])?.constant(self.conf)? == Some(true.into())
         {
-            return Err(mismatch("SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON", "The frame's lower bound is above its upper bound."));
+            return Err(mismatch(
+                "SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON",
+                "The frame's lower bound is above its upper bound.",
+            ));
         }
         let is_whole = spec.lower == FrameBound::Unbounded && spec.upper == FrameBound::Unbounded;
         if !spec.by_rows && spec.order.is_empty() && !is_whole {
@@ -115,7 +145,11 @@ impl Resolver<'_> {
             FrameBound::Offset(offset) => {
                 let text = literal_text(offset.as_literal().unwrap_or(&Value::Null), &offset.data_type, self.conf);
                 let from_sql = matches!(written.and_then(|x| x.boundary.as_ref()), Some(Boundary::Value(x)) if x.as_phrase().is_some());
-                if from_sql && text.contains('-') { format!("{} PRECEDING", text.replacen('-', "", 1)) } else { format!("{text} FOLLOWING") }
+                if from_sql && text.contains('-') {
+                    format!("{} PRECEDING", text.replacen('-', "", 1))
+                } else {
+                    format!("{text} FOLLOWING")
+                }
             }
         };
         let written = window.frame_spec.as_deref();
@@ -132,7 +166,8 @@ impl Resolver<'_> {
                 *expr = expr.replace(&mut |node| {
                     let is_innermost = matches!(node.op, Op::Window(_)) && !node.args.iter().any(has_window);
                     let name = format!("_we{}", found.len());
-                    Ok(is_innermost.then(|| found.entry(node.clone()).or_insert_with(|| Attribute::of(name, node)).to_expr()))
+                    Ok(is_innermost
+                        .then(|| found.entry(node.clone()).or_insert_with(|| Attribute::of(name, node)).to_expr()))
                 })?;
             }
             let (mut windows, columns): (Vec<_>, Vec<_>) = found.into_iter().unzip();
@@ -150,7 +185,9 @@ impl Resolver<'_> {
                 group.0.push(window);
                 group.1.push(column);
             }
-            plan = groups.into_values().fold(plan, |plan, (windows, columns)| plan.appending(Operator::Window(windows), columns));
+            plan = groups
+                .into_values()
+                .fold(plan, |plan, (windows, columns)| plan.appending(Operator::Window(windows), columns));
         }
         Ok(plan)
     }
@@ -160,17 +197,25 @@ impl Resolver<'_> {
 fn fit_frame(function: &Expr, text: &str, spec: &mut WindowSpec, has_frame: bool, resolver: &Resolver) -> Result<()> {
     let name = match &function.op {
         Op::Aggregate(call) if call.distinct => {
-            return Err(Error::analysis("DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", format!("\"{text}\" cannot be used over a window.")));
+            return Err(Error::analysis(
+                "DISTINCT_WINDOW_FUNCTION_UNSUPPORTED",
+                format!("\"{text}\" cannot be used over a window."),
+            ));
         }
         Op::WindowFunction { name, .. } => &**name,
         _ => return Ok(()),
     };
     if spec.order.is_empty() {
-        return Err(Error::analysis("WINDOW_FUNCTION_FRAME_NOT_ORDERED", format!("The window function {name} needs an ORDER BY.")));
+        return Err(Error::analysis(
+            "WINDOW_FUNCTION_FRAME_NOT_ORDERED",
+            format!("The window function {name} needs an ORDER BY."),
+        ));
     }
     let own = match name {
         "nth_value" => return Ok(()),
-        "lag" | "lead" if has_frame => return Err(Error::analysis("_LEGACY_ERROR_TEMP_1035", format!("{name} takes no window frame."))),
+        "lag" | "lead" if has_frame => {
+            return Err(Error::analysis("_LEGACY_ERROR_TEMP_1035", format!("{name} takes no window frame.")));
+        }
         "lag" | "lead" => {
             let offset = function.args.get(1).map(|offset| offset.constant(resolver.conf)).transpose()?.flatten();
             let offset = offset.and_then(|offset| offset.as_int()).unwrap_or(1);

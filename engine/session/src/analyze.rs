@@ -21,25 +21,38 @@ impl Context<'_> {
                 let mode = x.explain_mode().as_str_name().trim_start_matches("EXPLAIN_MODE_");
                 Answer::Explain(response::Explain { explain_string: self.explain(&frame(&x.plan)?.plan, mode)? })
             }
-            Analyze::TreeString(x) => Answer::TreeString(response::TreeString { tree_string: show::schema_tree(&frame(&x.plan)?.schema(), x.level) }),
-            Analyze::IsLocal(x) => Answer::IsLocal(response::IsLocal { is_local: matches!(frame(&x.plan)?.plan.op, Operator::Local(_)) }),
-            Analyze::IsStreaming(x) => frame(&x.plan).map(|_| Answer::IsStreaming(response::IsStreaming { is_streaming: false }))?,
+            Analyze::TreeString(x) => Answer::TreeString(response::TreeString {
+                tree_string: show::schema_tree(&frame(&x.plan)?.schema(), x.level),
+            }),
+            Analyze::IsLocal(x) => {
+                Answer::IsLocal(response::IsLocal { is_local: matches!(frame(&x.plan)?.plan.op, Operator::Local(_)) })
+            }
+            Analyze::IsStreaming(x) => {
+                frame(&x.plan).map(|_| Answer::IsStreaming(response::IsStreaming { is_streaming: false }))?
+            }
             Analyze::InputFiles(x) => {
                 let plan = frame(&x.plan)?.plan;
-                let files = scans(&plan).flat_map(|scan| &scan.relation.files).map(|file| kindling_formats::file_uri(&file.info.path));
+                let files = scans(&plan)
+                    .flat_map(|scan| &scan.relation.files)
+                    .map(|file| kindling_formats::file_uri(&file.info.path));
                 Answer::InputFiles(response::InputFiles { files: files.unique().collect() })
             }
             Analyze::SparkVersion(_) => Answer::SparkVersion(response::SparkVersion { version: SPARK_VERSION.into() }),
-            Analyze::DdlParse(x) => Answer::DdlParse(response::DdlParse { parsed: Some((&DataType::parse_schema(&x.ddl_string)?).into()) }),
+            Analyze::DdlParse(x) => {
+                Answer::DdlParse(response::DdlParse { parsed: Some((&DataType::parse_schema(&x.ddl_string)?).into()) })
+            }
             Analyze::JsonToDdl(x) => {
-                let ddl_string = struct_fields(DataType::parse_schema(&x.json_string)?)?.iter().map(column_definition).join(",");
+                let ddl_string =
+                    struct_fields(DataType::parse_schema(&x.json_string)?)?.iter().map(column_definition).join(",");
                 Answer::JsonToDdl(response::JsonToDdl { ddl_string })
             }
             Analyze::SameSemantics(x) => {
                 let result = frame(&x.target_plan)?.plan.fingerprint() == frame(&x.other_plan)?.plan.fingerprint();
                 Answer::SameSemantics(response::SameSemantics { result })
             }
-            Analyze::SemanticHash(x) => Answer::SemanticHash(response::SemanticHash { result: frame(&x.plan)?.plan.fingerprint() as i32 }),
+            Analyze::SemanticHash(x) => {
+                Answer::SemanticHash(response::SemanticHash { result: frame(&x.plan)?.plan.fingerprint() as i32 })
+            }
             Analyze::Persist(x) => {
                 self.persist(&self.resolve(required(&x.relation)?)?.plan, x.storage_level);
                 Answer::Persist(response::Persist {})

@@ -9,7 +9,8 @@ use kindling_types::{DataType, Error, Result};
 use crate::analyze::scans;
 use crate::context::Context;
 
-const MEMORY_AND_DISK: StorageLevel = StorageLevel { use_disk: true, use_memory: true, use_off_heap: false, deserialized: true, replication: 1 };
+const MEMORY_AND_DISK: StorageLevel =
+    StorageLevel { use_disk: true, use_memory: true, use_off_heap: false, deserialized: true, replication: 1 };
 
 #[derive(Default)]
 pub struct Caches {
@@ -46,13 +47,24 @@ impl Cache {
 
 /// Whether a plan scans anything at, inside or around a path.
 pub fn reads(plan: &Plan, path: &str) -> bool {
-    let within = |inner: &str, outer: &str| inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+    let within = |inner: &str, outer: &str| {
+        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
     scans(plan).any(|scan| scan.relation.paths.iter().any(|read| within(read, path) || within(path, read)))
 }
 
 fn describe(level: &StorageLevel) -> String {
-    let flags = [(level.use_disk, "disk"), (level.use_memory, "memory"), (level.use_off_heap, "offheap"), (level.deserialized, "deserialized")];
-    format!("StorageLevel({}{} replicas)", flags.iter().filter(|(set, _)| *set).map(|(_, name)| format!("{name}, ")).join(""), level.replication)
+    let flags = [
+        (level.use_disk, "disk"),
+        (level.use_memory, "memory"),
+        (level.use_off_heap, "offheap"),
+        (level.deserialized, "deserialized"),
+    ];
+    format!(
+        "StorageLevel({}{} replicas)",
+        flags.iter().filter(|(set, _)| *set).map(|(_, name)| format!("{name}, ")).join(""),
+        level.replication
+    )
 }
 
 impl Context<'_> {
@@ -60,7 +72,13 @@ impl Context<'_> {
         let (mut caches, level) = (self.shared.caches.borrow_mut(), level.unwrap_or(MEMORY_AND_DISK));
         if caches.find(plan).is_none() && (level.use_disk || level.use_memory) {
             let id = caches.next_id();
-            caches.entries.push(Cache { id, plan: plan.clone(), level, source: None, session: self.session.server_id.clone() });
+            caches.entries.push(Cache {
+                id,
+                plan: plan.clone(),
+                level,
+                source: None,
+                session: self.session.server_id.clone(),
+            });
         }
     }
 
@@ -77,7 +95,11 @@ impl Context<'_> {
         let dropped = caches.entries.extract_if(.., |cache| test(cache)).map(|cache| cache.id).collect_vec();
         dropped.iter().for_each(|id| self.shared.cluster.borrow_mut().uncache(*id));
         // A cache that is not filled yet must not bring a dropped one back.
-        for cache in caches.entries.iter_mut().filter(|cache| !dropped.is_empty() && self.shared.cluster.borrow().statistics(cache.id).is_none()) {
+        for cache in caches
+            .entries
+            .iter_mut()
+            .filter(|cache| !dropped.is_empty() && self.shared.cluster.borrow().statistics(cache.id).is_none())
+        {
             cache.source = None;
         }
     }
@@ -100,7 +122,8 @@ impl Context<'_> {
             return Ok(plan.clone());
         }
         plan.replace(|node| {
-            let found = self.shared.caches.borrow_mut().find(node).filter(|_| !matches!(node.op, Operator::Alias(_))).cloned();
+            let found =
+                self.shared.caches.borrow_mut().find(node).filter(|_| !matches!(node.op, Operator::Alias(_))).cloned();
             let Some(cache) = found else { return Ok::<_, Error>(None) };
             let source = match cache.source {
                 Some(source) => source,
@@ -128,7 +151,13 @@ impl Context<'_> {
     fn reading(&self, id: u64, level: Option<String>, source: Plan, original: &Plan) -> Plan {
         let distinct = original.output.iter().enumerate().unique_by(|(_, column)| column.id);
         let (columns, output): (Vec<_>, Vec<_>) = distinct.map(|(at, column)| (at, column.clone())).unzip();
-        let cached = Cached { id, level, source: Some(source), columns, statistics: self.shared.cluster.borrow().statistics(id) };
+        let cached = Cached {
+            id,
+            level,
+            source: Some(source),
+            columns,
+            statistics: self.shared.cluster.borrow().statistics(id),
+        };
         let plan = Plan::new(Operator::Cached(Box::new(cached)), vec![], output);
         if plan.output.len() == original.output.len() { plan } else { plan.select(original.output.iter().cloned()) }
     }
@@ -144,6 +173,10 @@ impl Context<'_> {
     pub fn counting(&self, plan: Plan) -> Result<Plan> {
         let count = call("count", vec![Expr::literal(1, DataType::Int)], &self.conf)?;
         let output = [Attribute::of("count", &count)];
-        Ok(Plan::new(Operator::Aggregate { keys: vec![], aggregates: vec![count], mode: AggregateMode::Complete }, vec![plan], output))
+        Ok(Plan::new(
+            Operator::Aggregate { keys: vec![], aggregates: vec![count], mode: AggregateMode::Complete },
+            vec![plan],
+            output,
+        ))
     }
 }

@@ -22,7 +22,9 @@ use crate::{nothing, wire};
 /// The key of `x`, `session.x` or `system.session.x`.
 pub fn variable_key(name: &[String]) -> Option<String> {
     let (last, qualifier) = name.split_last()?;
-    ["", "session", "system.session"].contains(&qualifier.join(".").to_lowercase().as_str()).then(|| last.to_lowercase())
+    ["", "session", "system.session"]
+        .contains(&qualifier.join(".").to_lowercase().as_str())
+        .then(|| last.to_lowercase())
 }
 
 fn command_result(relation: Relation) -> Responses {
@@ -41,7 +43,13 @@ impl Context<'_> {
             Statement::CreateTable(table) => return self.sql_create_table(*table, &mut resolver),
             Statement::Cache { table, lazy, query } => {
                 if let Some(query) = query {
-                    self.create_temporary_view(&table, ViewScope::Temporary, false, None, ViewBody::Frame(resolver.relation(&query)?))?;
+                    self.create_temporary_view(
+                        &table,
+                        ViewScope::Temporary,
+                        false,
+                        None,
+                        ViewBody::Frame(resolver.relation(&query)?),
+                    )?;
                 }
                 let plan = self.open(&table)?.plan;
                 self.persist(&plan, None);
@@ -50,9 +58,13 @@ impl Context<'_> {
                 }
                 nothing()?
             }
-            Statement::CreateView(view) => self.sql_create_view(*view, &mut resolver, has_frames).and_then(|()| nothing())?,
+            Statement::CreateView(view) => {
+                self.sql_create_view(*view, &mut resolver, has_frames).and_then(|()| nothing())?
+            }
             Statement::Explain { mode, statement } => match *statement {
-                Statement::Query(query) => text_rows(&["plan"], vec![vec![self.explain(&resolver.relation(&query)?.plan, &mode)?]])?,
+                Statement::Query(query) => {
+                    text_rows(&["plan"], vec![vec![self.explain(&resolver.relation(&query)?.plan, &mode)?]])?
+                }
                 _ => return Err(Error::unsupported("EXPLAIN of a statement that is not a query")),
             },
             Statement::Show(show) => self.sql_show(show, &mut resolver)?,
@@ -63,9 +75,13 @@ impl Context<'_> {
     }
 
     fn sql_result(&self, result: &Frame) -> Result<Responses> {
-        let Operator::Local(rows) = &result.plan.op else { return Err(Error::internal("a command's result is not local")) };
+        let Operator::Local(rows) = &result.plan.op else {
+            return Err(Error::internal("a command's result is not local"));
+        };
         let data = Some(wire::ipc(&result.fields(), std::slice::from_ref(&rows.0), &self.conf)?);
-        Ok(command_result(RelType::LocalRelation(LocalRelation { data, schema: Some(result.schema().to_json().to_string()) }).into()))
+        Ok(command_result(
+            RelType::LocalRelation(LocalRelation { data, schema: Some(result.schema().to_json().to_string()) }).into(),
+        ))
     }
 
     pub fn sql_done(&self) -> Result<Responses> {
@@ -75,21 +91,38 @@ impl Context<'_> {
     /// The statements that give no rows and run no job.
     pub fn change(&self, statement: Statement, resolver: &mut Resolver) -> Result<()> {
         match statement {
-            Statement::CreateDatabase { name, if_missing, comment, location, properties } => self.create_database(&name, if_missing, comment, location, properties),
+            Statement::CreateDatabase { name, if_missing, comment, location, properties } => {
+                self.create_database(&name, if_missing, comment, location, properties)
+            }
             Statement::CreateFunction(function) => self.create_function(*function),
             Statement::Alter { table, change } => self.alter(&table, change),
-            Statement::Drop { object: Object::Database, name, if_exists, cascade } => self.drop_database(&name, if_exists, cascade),
+            Statement::Drop { object: Object::Database, name, if_exists, cascade } => {
+                self.drop_database(&name, if_exists, cascade)
+            }
             Statement::Drop { object: Object::Function, name, if_exists, .. } => {
                 let mut names = self.session.names.borrow_mut();
-                let keys = [name.join(".").to_lowercase(), format!("{}.{}", names.database, name.join(".").to_lowercase())];
+                let keys =
+                    [name.join(".").to_lowercase(), format!("{}.{}", names.database, name.join(".").to_lowercase())];
                 let found = keys.iter().any(|key| names.routines.remove(key).is_some());
-                if found || if_exists { Ok(()) } else { Err(Error::analysis("ROUTINE_NOT_FOUND", format!("There is no function `{}`.", name.join(".")))) }
+                if found || if_exists {
+                    Ok(())
+                } else {
+                    Err(Error::analysis("ROUTINE_NOT_FOUND", format!("There is no function `{}`.", name.join("."))))
+                }
             }
             Statement::Drop { object: Object::Variable, name, if_exists, .. } => {
-                let found = variable_key(&name).and_then(|key| self.session.names.borrow_mut().variables.remove(&key)).is_some();
-                if found || if_exists { Ok(()) } else { Err(Error::analysis("VARIABLE_NOT_FOUND", format!("There is no variable `{}`.", name.join(".")))) }
+                let found = variable_key(&name)
+                    .and_then(|key| self.session.names.borrow_mut().variables.remove(&key))
+                    .is_some();
+                if found || if_exists {
+                    Ok(())
+                } else {
+                    Err(Error::analysis("VARIABLE_NOT_FOUND", format!("There is no variable `{}`.", name.join("."))))
+                }
             }
-            Statement::Drop { object, name, if_exists, .. } => self.drop_table(&name, object == Object::View, if_exists),
+            Statement::Drop { object, name, if_exists, .. } => {
+                self.drop_table(&name, object == Object::View, if_exists)
+            }
             Statement::Truncate { table, partition } => self.truncate(&table, &partition),
             Statement::Use(name) if name == [CATALOG] => Ok(()),
             Statement::Use(name) => {
@@ -112,11 +145,17 @@ impl Context<'_> {
                 keys.iter().for_each(|key| settings.unset(key));
                 Ok(())
             }
-            Statement::Declare { name, replace, data_type, default } => self.declare(&name, replace, data_type, default, resolver),
+            Statement::Declare { name, replace, data_type, default } => {
+                self.declare(&name, replace, data_type, default, resolver)
+            }
             Statement::Assign { names, query } => self.assign(&names, resolver.relation(&query)?),
             Statement::ChangeRows { verb, table } => self.open(&table).and(Err(match verb {
                 "DELETE FROM" => refused(&table, "DELETE"),
-                _ => Error::spark(Exception::UnsupportedOperation, "UNSUPPORTED_FEATURE.TABLE_OPERATION", format!("A table of files does not support {verb}.")),
+                _ => Error::spark(
+                    Exception::UnsupportedOperation,
+                    "UNSUPPORTED_FEATURE.TABLE_OPERATION",
+                    format!("A table of files does not support {verb}."),
+                ),
             })),
             _ => Err(Error::internal("a statement that gives rows")),
         }
@@ -128,7 +167,10 @@ impl Context<'_> {
             settings.set(key, value)?;
         }
         let keys = key.map_or_else(|| settings.changed().keys().cloned().collect(), |key| vec![key]);
-        text_rows(&["key", "value"], keys.iter().map(|key| vec![key.clone(), settings.get(key).unwrap_or("<undefined>").to_owned()]).collect())
+        text_rows(
+            &["key", "value"],
+            keys.iter().map(|key| vec![key.clone(), settings.get(key).unwrap_or("<undefined>").to_owned()]).collect(),
+        )
     }
 
     fn create_function(&self, mut function: SqlFunction) -> Result<()> {
@@ -149,33 +191,67 @@ impl Context<'_> {
         checked
     }
 
-    fn declare(&self, name: &[String], replace: bool, data_type: Option<DataType>, default: Option<Expression>, resolver: &mut Resolver) -> Result<()> {
-        let key = variable_key(name).ok_or_else(|| Error::analysis("UNRESOLVED_VARIABLE", "A variable belongs to system.session."))?;
+    fn declare(
+        &self,
+        name: &[String],
+        replace: bool,
+        data_type: Option<DataType>,
+        default: Option<Expression>,
+        resolver: &mut Resolver,
+    ) -> Result<()> {
+        let key = variable_key(name)
+            .ok_or_else(|| Error::analysis("UNRESOLVED_VARIABLE", "A variable belongs to system.session."))?;
         if !replace && self.variable(name).is_some() {
             return Err(Error::analysis("VARIABLE_ALREADY_EXISTS", format!("The variable `{key}` already exists.")));
         }
-        let value = default.map_or(Ok(Expr::literal(Value::Null, DataType::Null)), |default| resolver.standalone(&default))?;
+        let value =
+            default.map_or(Ok(Expr::literal(Value::Null, DataType::Null)), |default| resolver.standalone(&default))?;
         let data_type = data_type.map_or_else(|| value.data_type.clone(), |declared| declared.without_char());
         let value = coerce(value, &data_type, &self.conf)?.constant(&self.conf)?;
-        let value = value.ok_or_else(|| Error::analysis("INVALID_DEFAULT_VALUE.NOT_CONSTANT", "A variable's default must be a constant."))?;
-        self.session.names.borrow_mut().variables.insert(key, Expr { nullable: true, ..Expr::literal(value, data_type) });
+        let value = value.ok_or_else(|| {
+            Error::analysis("INVALID_DEFAULT_VALUE.NOT_CONSTANT", "A variable's default must be a constant.")
+        })?;
+        self.session
+            .names
+            .borrow_mut()
+            .variables
+            .insert(key, Expr { nullable: true, ..Expr::literal(value, data_type) });
         Ok(())
     }
 
     fn assign(&self, names: &[Vec<String>], query: Frame) -> Result<()> {
-        let unknown = |name: &[String]| Error::analysis("UNRESOLVED_VARIABLE", format!("There is no variable `{}`.", name.join(".")));
-        let targets = names.iter().map(|name| variable_key(name).zip(self.variable(name)).ok_or_else(|| unknown(name))).collect::<Result<Vec<_>>>()?;
+        let unknown = |name: &[String]| {
+            Error::analysis("UNRESOLVED_VARIABLE", format!("There is no variable `{}`.", name.join(".")))
+        };
+        let targets = names
+            .iter()
+            .map(|name| variable_key(name).zip(self.variable(name)).ok_or_else(|| unknown(name)))
+            .collect::<Result<Vec<_>>>()?;
         if targets.len() != query.columns.len() {
-            return Err(Error::analysis("ASSIGNMENT_ARITY_MISMATCH", format!("There are {} variables and {} values.", targets.len(), query.columns.len())));
+            return Err(Error::analysis(
+                "ASSIGNMENT_ARITY_MISMATCH",
+                format!("There are {} variables and {} values.", targets.len(), query.columns.len()),
+            ));
         }
-        let rows = self.collect("set variable", &query.plan.clone().then(Operator::Limit { offset: 0, fetch: Some(2), scope: LimitScope::Global }))?;
+        let rows = self.collect(
+            "set variable",
+            &query.plan.clone().then(Operator::Limit { offset: 0, fetch: Some(2), scope: LimitScope::Global }),
+        )?;
         if rows.num_rows() > 1 {
-            return Err(Error::spark(Exception::Spark, "ROW_SUBQUERY_TOO_MANY_ROWS", "The query for SET VAR gave more than one row."));
+            return Err(Error::spark(
+                Exception::Spark,
+                "ROW_SUBQUERY_TOO_MANY_ROWS",
+                "The query for SET VAR gave more than one row.",
+            ));
         }
         let mut assigned = Vec::new();
         for ((key, old), (column, array)) in targets.into_iter().zip(query.columns.iter().zip(rows.columns())) {
-            let value = Expr::literal(if array.is_empty() { Value::Null } else { Value::at(array, 0) }, column.data_type().clone());
-            let value = store_assign(value, &Field::new(key.as_str(), old.data_type.clone(), true), &self.conf)?.constant(&self.conf)?;
+            let value = Expr::literal(
+                if array.is_empty() { Value::Null } else { Value::at(array, 0) },
+                column.data_type().clone(),
+            );
+            let value = store_assign(value, &Field::new(key.as_str(), old.data_type.clone(), true), &self.conf)?
+                .constant(&self.conf)?;
             assigned.push((key, Expr { nullable: true, ..Expr::literal(value, old.data_type) }));
         }
         self.session.names.borrow_mut().variables.extend(assigned);
@@ -185,17 +261,26 @@ impl Context<'_> {
     fn execute_immediate(&self, text: &Expression, arguments: &[Expression]) -> Result<Step> {
         let constant = |expression: &Expression| {
             let expr = Resolver::new(self).standalone(expression)?;
-            let value = expr.constant(&self.conf)?.ok_or_else(|| Error::analysis("UNSUPPORTED_EXPR_FOR_PARAMETER", "EXECUTE IMMEDIATE takes constants."))?;
+            let value = expr.constant(&self.conf)?.ok_or_else(|| {
+                Error::analysis("UNSUPPORTED_EXPR_FOR_PARAMETER", "EXECUTE IMMEDIATE takes constants.")
+            })?;
             Ok::<_, Error>((value, expr.data_type))
         };
         let query = constant(text)?.0.as_str().map(str::to_owned);
-        let mut sql = Sql { query: query.ok_or_else(|| Error::analysis("INVALID_EXPR_TYPE_FOR_QUERY_EXECUTE_IMMEDIATE", "The statement must be a string."))?, ..Default::default() };
+        let mut sql = Sql {
+            query: query.ok_or_else(|| {
+                Error::analysis("INVALID_EXPR_TYPE_FOR_QUERY_EXECUTE_IMMEDIATE", "The statement must be a string.")
+            })?,
+            ..Default::default()
+        };
         if sql.query.split_whitespace().next().is_some_and(|first| first.eq_ignore_ascii_case("EXECUTE")) {
             return Err(Error::analysis("NESTED_EXECUTE_IMMEDIATE", "EXECUTE IMMEDIATE cannot run another."));
         }
         for argument in arguments {
             let (value, data_type) = constant(argument)?;
-            let literal = Expression::from(ExprType::Literal(kindling_connect::expression::Literal::from_spark(&value, &data_type)));
+            let literal = Expression::from(ExprType::Literal(kindling_connect::expression::Literal::from_spark(
+                &value, &data_type,
+            )));
             let name = match required(&argument.expr_type)? {
                 ExprType::Alias(alias) => alias.name.iter().join("."),
                 ExprType::UnresolvedAttribute(variable) => variable.unparsed_identifier.trim_matches('`').to_owned(),

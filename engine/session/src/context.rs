@@ -93,7 +93,9 @@ impl Environment for Context<'_> {
             inferred.pop_front();
         }
         let reads_everything = match source.format {
-            kindling_formats::Format::Csv => source.options.get("inferschema").is_some_and(|flag| flag.eq_ignore_ascii_case("true")),
+            kindling_formats::Format::Csv => {
+                source.options.get("inferschema").is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
+            }
             format => format == kindling_formats::Format::Json,
         };
         inferred.push_back(Inferred { source, files: listing(&relation), columns: relation.columns() });
@@ -119,7 +121,11 @@ impl Environment for Context<'_> {
 
     fn text_variables(&self) -> HashMap<String, String> {
         let names = self.session.names.borrow();
-        names.variables.iter().filter_map(|(name, value)| Some((name.clone(), value.as_literal()?.as_str()?.to_owned()))).collect()
+        names
+            .variables
+            .iter()
+            .filter_map(|(name, value)| Some((name.clone(), value.as_literal()?.as_str()?.to_owned())))
+            .collect()
     }
 
     fn stateful(&self, relation: &Relation) -> Result<Frame> {

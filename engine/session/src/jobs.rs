@@ -25,7 +25,11 @@ pub enum Step {
 }
 
 impl Step {
-    pub fn run(action: &'static str, plan: Plan, then: impl FnOnce(&Context, Output) -> Result<Responses> + 'static) -> Step {
+    pub fn run(
+        action: &'static str,
+        plan: Plan,
+        then: impl FnOnce(&Context, Output) -> Result<Responses> + 'static,
+    ) -> Step {
         Step::Run { action, plan, then: Box::new(then) }
     }
 }
@@ -100,7 +104,13 @@ pub fn clock() -> f64 {
 impl Jobs {
     pub fn new() -> Jobs {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as i64;
-        Jobs { now, running: RefCell::default(), collected: RefCell::default(), next_collected: Cell::new(0), since: Cell::new(clock()) }
+        Jobs {
+            now,
+            running: RefCell::default(),
+            collected: RefCell::default(),
+            next_collected: Cell::new(0),
+            since: Cell::new(clock()),
+        }
     }
 
     /// Submits a job. The error is `Pending` if that went well.
@@ -110,10 +120,13 @@ impl Jobs {
             let job = context.shared.cluster.borrow_mut().submit(&stages.physical, context.conf.clone())?;
             Ok(Running { job, run, output: plan.output.iter().map(|column| column.to_field()).collect(), then })
         });
-        started.map_or_else(|error| error, |running| {
-            self.running.replace(Some(running));
-            Error::Pending
-        })
+        started.map_or_else(
+            |error| error,
+            |running| {
+                self.running.replace(Some(running));
+                Error::Pending
+            },
+        )
     }
 
     pub fn collect(&self, context: &Context, action: &str, plan: &Plan) -> Result<RecordBatch> {
@@ -181,7 +194,11 @@ impl Context<'_> {
         run.tasks.push(kindling_report::Task { end: duration, ..Default::default() });
         if let (Some(operator), kindling_plan::Operator::Scan(scan)) = (run.physical.operators.last_mut(), &scan.op) {
             operator.stage = Some(0);
-            operator.metrics = Some(kindling_report::Metrics { bytes: scan.relation.size_in_bytes(), time: duration, ..Default::default() });
+            operator.metrics = Some(kindling_report::Metrics {
+                bytes: scan.relation.size_in_bytes(),
+                time: duration,
+                ..Default::default()
+            });
         }
         runs.ended.push(run);
         self.jobs.since.set(clock());

@@ -99,7 +99,9 @@ impl Request {
             "CloneSession" => Message::decode(bytes).map(Request::Clone),
             "ReleaseSession" => Message::decode(bytes).map(Request::Release),
             "AddArtifacts" | "ArtifactStatus" => {
-                return Err(Error::unsupported("addArtifact; UDFs can already import and open the working folder's files"));
+                return Err(Error::unsupported(
+                    "addArtifact; UDFs can already import and open the working folder's files",
+                ));
             }
             other => return Err(Error::unsupported(format!("the Spark Connect call {other}"))),
         };
@@ -141,12 +143,13 @@ impl Service {
 
     pub fn poll(&mut self, id: CallId) -> Reply {
         let Some(call) = self.calls.remove(&id) else { return Reply::Failed(wire::status(&Error::Cancelled)) };
-        let reply = match call.request.as_ref().map_err(Error::clone).and_then(|request| self.advance(request, &call.jobs)) {
-            Ok(responses) => return Reply::Done(responses),
-            Err(Error::Pending) => Reply::Pending,
-            Err(Error::Need(address)) => Reply::Need(address),
-            Err(error) => return Reply::Failed(wire::status(&error)),
-        };
+        let reply =
+            match call.request.as_ref().map_err(Error::clone).and_then(|request| self.advance(request, &call.jobs)) {
+                Ok(responses) => return Reply::Done(responses),
+                Err(Error::Pending) => Reply::Pending,
+                Err(Error::Need(address)) => Reply::Need(address),
+                Err(error) => return Reply::Failed(wire::status(&error)),
+            };
         self.calls.insert(id, call);
         reply
     }
@@ -173,7 +176,8 @@ impl Service {
     fn advance(&mut self, request: &Request, jobs: &Jobs) -> Result<Vec<Bytes>> {
         let finished = jobs.resume(&self.shared)?;
         let session_id = request.session_id().to_owned();
-        let session = self.sessions.entry(session_id.clone()).or_insert_with(|| Rc::new(Session::new(&self.defaults))).clone();
+        let session =
+            self.sessions.entry(session_id.clone()).or_insert_with(|| Rc::new(Session::new(&self.defaults))).clone();
         let server_side_session_id = session.server_id.clone();
         let context = Context::new(&self.shared, &session, jobs);
         let one = |response: Vec<u8>| Ok(vec![response.into()]);
@@ -183,7 +187,9 @@ impl Service {
                     Some((then, output)) => jobs::conclude(&context, then, output)?,
                     None => match context.execute(connect::required(&request.plan)?)? {
                         Step::Done(responses) => responses,
-                        Step::Run { action, plan, then } => return Err(jobs.start(&context, action, &plan, Some(then))),
+                        Step::Run { action, plan, then } => {
+                            return Err(jobs.start(&context, action, &plan, Some(then)));
+                        }
                     },
                 };
                 if responses.is_empty() {
@@ -216,7 +222,13 @@ impl Service {
                 let copy = session.duplicate();
                 let new_server_side_session_id = copy.server_id.clone();
                 self.sessions.insert(new_session_id.clone(), Rc::new(copy));
-                one(connect::CloneSessionResponse { session_id, server_side_session_id, new_session_id, new_server_side_session_id }.encode_to_vec())
+                one(connect::CloneSessionResponse {
+                    session_id,
+                    server_side_session_id,
+                    new_session_id,
+                    new_server_side_session_id,
+                }
+                .encode_to_vec())
             }
             Request::Release(_) => {
                 context.release();

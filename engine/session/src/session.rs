@@ -63,7 +63,13 @@ pub struct Inferred {
 
 impl Session {
     pub fn new(defaults: &Defaults) -> Session {
-        let names = Names { database: "default".into(), views: BTreeMap::new(), routines: BTreeMap::new(), variables: BTreeMap::new(), created: vec![] };
+        let names = Names {
+            database: "default".into(),
+            views: BTreeMap::new(),
+            routines: BTreeMap::new(),
+            variables: BTreeMap::new(),
+            created: vec![],
+        };
         Session::with(Settings::new(&defaults.settings), names)
     }
 

@@ -112,7 +112,8 @@ const STATIC_SETTINGS: &[(&str, &str)] = &[
     ("spark.sql.catalogImplementation", "in-memory"),
     ("spark.sql.warehouse.dir", "spark-warehouse"),
 ];
-const CLUSTER_PREFIXES: [&str; 5] = ["spark.executor.", "spark.driver.", "spark.memory.", "spark.dynamicAllocation.", "spark.serializer"];
+const CLUSTER_PREFIXES: [&str; 5] =
+    ["spark.executor.", "spark.driver.", "spark.memory.", "spark.dynamicAllocation.", "spark.serializer"];
 
 #[derive(Clone)]
 pub struct Settings {
@@ -140,7 +141,8 @@ fn check(key: &str, value: &str) -> Result<()> {
     let (lower, number) = (value.trim().to_lowercase(), value.trim().parse::<i64>());
     let is_size = |text: &str| {
         let digits = text.trim_end_matches(char::is_alphabetic);
-        digits.parse::<i64>().is_ok() && ["", "b", "k", "kb", "m", "mb", "g", "gb", "t", "tb", "p", "pb"].contains(&&text[digits.len()..])
+        digits.parse::<i64>().is_ok()
+            && ["", "b", "k", "kb", "m", "mb", "g", "gb", "t", "tb", "p", "pb"].contains(&&text[digits.len()..])
     };
     match known(key) {
         Some((_, Flag)) if lower != "true" && lower != "false" => invalid("TYPE_MISMATCH", "true or false"),
@@ -150,9 +152,15 @@ fn check(key: &str, value: &str) -> Result<()> {
         Some((_, OneOf(choices))) if !choices.iter().any(|choice| choice.eq_ignore_ascii_case(&lower)) => {
             invalid("OUT_OF_RANGE_OF_OPTIONS", &choices.join(" or "))
         }
-        Some((default, Fixed)) if !default.eq_ignore_ascii_case(&lower) => Err(Error::unsupported(format!("setting {key} to {value}"))),
-        None if key.starts_with("spark.sql.legacy.") && !key.starts_with("spark.sql.legacy.execution.") => Err(Error::unsupported(format!("the setting {key}"))),
-        _ if key == "spark.sql.session.timeZone" && Zone::parse(value).is_err() => invalid("TIME_ZONE", "a time zone, such as Asia/Seoul"),
+        Some((default, Fixed)) if !default.eq_ignore_ascii_case(&lower) => {
+            Err(Error::unsupported(format!("setting {key} to {value}")))
+        }
+        None if key.starts_with("spark.sql.legacy.") && !key.starts_with("spark.sql.legacy.execution.") => {
+            Err(Error::unsupported(format!("the setting {key}")))
+        }
+        _ if key == "spark.sql.session.timeZone" && Zone::parse(value).is_err() => {
+            invalid("TIME_ZONE", "a time zone, such as Asia/Seoul")
+        }
         _ if key == "spark.sql.shuffle.partitions" && number.is_ok_and(|count| count > MAX_PARTITIONS.into()) => {
             Err(Error::Limit(format!("A shuffle can have at most {MAX_PARTITIONS} partitions.")))
         }
@@ -175,7 +183,8 @@ impl Settings {
 
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         if is_start_up_only(key) {
-            let condition = if key.starts_with("spark.sql.") { "CANNOT_MODIFY_STATIC_CONFIG" } else { "CANNOT_MODIFY_CONFIG" };
+            let condition =
+                if key.starts_with("spark.sql.") { "CANNOT_MODIFY_STATIC_CONFIG" } else { "CANNOT_MODIFY_CONFIG" };
             return Err(Error::analysis(condition, format!("\"{key}\" cannot be changed once Spark has started.")));
         }
         check(key, value)?;
@@ -188,14 +197,20 @@ impl Settings {
     }
 
     pub fn snapshot(&self, now: i64) -> SqlConf {
-        let count = |key: &str| self.get(key).and_then(|count| count.trim().parse().ok()).filter(|count| (1..=MAX_PARTITIONS).contains(count));
+        let count = |key: &str| {
+            self.get(key)
+                .and_then(|count| count.trim().parse().ok())
+                .filter(|count| (1..=MAX_PARTITIONS).contains(count))
+        };
         let flag = |key: &str| self.get(key).is_some_and(|flag| flag.trim().eq_ignore_ascii_case("true"));
         SqlConf {
             ansi: flag("spark.sql.ansi.enabled"),
             case_sensitive: flag("spark.sql.caseSensitive"),
             time_zone: self.get("spark.sql.session.timeZone").unwrap_or("UTC").to_owned(),
             now,
-            default_parallelism: count("spark.sql.leafNodeDefaultParallelism").or(count("spark.default.parallelism")).unwrap_or(2),
+            default_parallelism: count("spark.sql.leafNodeDefaultParallelism")
+                .or(count("spark.default.parallelism"))
+                .unwrap_or(2),
             shuffle_partitions: count("spark.sql.shuffle.partitions").unwrap_or(200),
             changed: self.changed.clone(),
         }
@@ -218,22 +233,42 @@ impl Settings {
             OpType::Get(get) => {
                 for key in &get.keys {
                     if self.get(key).is_none() && !key.ends_with(".profiler") {
-                        return Err(Error::spark(Exception::NoSuchElement, "SQL_CONF_NOT_FOUND", format!("There is no setting \"{key}\".")));
+                        return Err(Error::spark(
+                            Exception::NoSuchElement,
+                            "SQL_CONF_NOT_FOUND",
+                            format!("There is no setting \"{key}\"."),
+                        ));
                     }
                     response.pairs.push(pair(key, self.get(key)));
                 }
             }
             OpType::GetWithDefault(get) => {
-                let value = |entry: &KeyValue| pair(&entry.key, self.changed.get(&entry.key).map(String::as_str).or(static_value(&entry.key)).or(entry.value.as_deref()));
+                let value = |entry: &KeyValue| {
+                    pair(
+                        &entry.key,
+                        self.changed
+                            .get(&entry.key)
+                            .map(String::as_str)
+                            .or(static_value(&entry.key))
+                            .or(entry.value.as_deref()),
+                    )
+                };
                 response.pairs = get.pairs.iter().map(value).collect();
             }
             OpType::GetOption(get) => response.pairs = get.keys.iter().map(|key| pair(key, self.get(key))).collect(),
             OpType::GetAll(get) => {
                 let keys = STATIC_SETTINGS.iter().map(|(key, _)| *key).chain(self.changed.keys().map(String::as_str));
-                response.pairs = keys.filter_map(|key| Some(pair(key.strip_prefix(get.prefix())?, self.get(key)))).collect();
+                response.pairs =
+                    keys.filter_map(|key| Some(pair(key.strip_prefix(get.prefix())?, self.get(key)))).collect();
             }
             OpType::Unset(unset) => unset.keys.iter().for_each(|key| self.unset(key)),
-            OpType::IsModifiable(ask) => response.pairs = ask.keys.iter().map(|key| pair(key, Some(if known(key).is_some() { "true" } else { "false" }))).collect(),
+            OpType::IsModifiable(ask) => {
+                response.pairs = ask
+                    .keys
+                    .iter()
+                    .map(|key| pair(key, Some(if known(key).is_some() { "true" } else { "false" })))
+                    .collect()
+            }
         }
         Ok(response)
     }

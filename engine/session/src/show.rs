@@ -26,14 +26,25 @@ impl Table {
             let cells = display(&column.slice(0, shown), &field.data_type, conf)?;
             rows.iter_mut().zip(cells).for_each(|(row, cell)| row.push(shortened(escaped(&cell), truncate)));
         }
-        Ok(Table { header: fields.iter().map(|field| escaped(&field.name)).collect(), rows, truncate, has_more: batch.num_rows() > count })
+        Ok(Table {
+            header: fields.iter().map(|field| escaped(&field.name)).collect(),
+            rows,
+            truncate,
+            has_more: batch.num_rows() > count,
+        })
     }
 
     pub fn grid(&self) -> String {
-        let widest = |at: usize| self.rows.iter().chain([&self.header]).map(|row| width(&row[at])).fold(NARROWEST, usize::max);
+        let widest =
+            |at: usize| self.rows.iter().chain([&self.header]).map(|row| width(&row[at])).fold(NARROWEST, usize::max);
         let widths = (0..self.header.len()).map(widest).collect_vec();
         let rule = format!("+{}+\n", widths.iter().map(|width| "-".repeat(*width)).join("+"));
-        let line = |row: &Vec<String>| format!("|{}|\n", row.iter().zip(&widths).map(|(cell, width)| padded(cell, *width, self.truncate > 0)).join("|"));
+        let line = |row: &Vec<String>| {
+            format!(
+                "|{}|\n",
+                row.iter().zip(&widths).map(|(cell, width)| padded(cell, *width, self.truncate > 0)).join("|")
+            )
+        };
         format!("{rule}{}{rule}{}{rule}{}", line(&self.header), self.rows.iter().map(line).join(""), self.footer())
     }
 
@@ -46,7 +57,11 @@ impl Table {
         let mut text = String::new();
         for (number, row) in self.rows.iter().enumerate() {
             text += &format!("{:-<1$}\n", format!("-RECORD {number}"), names + values + 5);
-            let lines = self.header.iter().zip(row).map(|(name, cell)| format!(" {} | {} ", padded(name, names, false), padded(cell, values, false)));
+            let lines = self
+                .header
+                .iter()
+                .zip(row)
+                .map(|(name, cell)| format!(" {} | {} ", padded(name, names, false), padded(cell, values, false)));
             text += &(lines.collect_vec().join("\n") + "\n");
         }
         text + &self.footer()
@@ -54,11 +69,17 @@ impl Table {
 
     pub fn html(&self) -> String {
         let line = |row: &Vec<String>, tag: &str| {
-            let escape = |cell: &String| cell.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+            let escape = |cell: &String| {
+                cell.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+            };
             format!("<tr><{tag}>{}</{tag}></tr>\n", row.iter().map(escape).join(&format!("</{tag}><{tag}>")))
         };
         let footer = if self.has_more { self.footer() + "\n" } else { String::new() };
-        format!("<table border='1'>\n{}{}</table>\n{footer}", line(&self.header, "th"), self.rows.iter().map(|row| line(row, "td")).join(""))
+        format!(
+            "<table border='1'>\n{}{}</table>\n{footer}",
+            line(&self.header, "th"),
+            self.rows.iter().map(|row| line(row, "td")).join("")
+        )
     }
 
     fn footer(&self) -> String {
@@ -71,8 +92,19 @@ impl Table {
 }
 
 fn escaped(cell: &str) -> String {
-    let escapes = [('\n', "\\n"), ('\r', "\\r"), ('\t', "\\t"), ('\u{c}', "\\f"), ('\u{8}', "\\b"), ('\u{b}', "\\v"), ('\u{7}', "\\a")];
-    escapes.iter().fold(cell.to_owned(), |cell, (raw, escape)| if cell.contains(*raw) { cell.replace(*raw, escape) } else { cell })
+    let escapes = [
+        ('\n', "\\n"),
+        ('\r', "\\r"),
+        ('\t', "\\t"),
+        ('\u{c}', "\\f"),
+        ('\u{8}', "\\b"),
+        ('\u{b}', "\\v"),
+        ('\u{7}', "\\a"),
+    ];
+    escapes.iter().fold(
+        cell.to_owned(),
+        |cell, (raw, escape)| if cell.contains(*raw) { cell.replace(*raw, escape) } else { cell },
+    )
 }
 
 /// Lengths are Java's, in UTF-16 units; half of a character prints as `?`.
@@ -104,14 +136,21 @@ pub fn schema_tree(schema: &DataType, levels: Option<i32>) -> String {
 fn branches(text: &mut String, data_type: &DataType, prefix: &str, levels: i32) {
     let parts = match data_type {
         _ if levels == 0 => vec![],
-        DataType::Struct(fields) => fields.iter().map(|field| (&*field.name, &field.data_type, Some(("nullable", field.nullable)))).collect(),
+        DataType::Struct(fields) => {
+            fields.iter().map(|field| (&*field.name, &field.data_type, Some(("nullable", field.nullable)))).collect()
+        }
         DataType::Array(element, nulls) => vec![("element", &**element, Some(("containsNull", *nulls)))],
-        DataType::Map(key, value, nulls) => vec![("key", &**key, None), ("value", &**value, Some(("valueContainsNull", *nulls)))],
+        DataType::Map(key, value, nulls) => {
+            vec![("key", &**key, None), ("value", &**value, Some(("valueContainsNull", *nulls)))]
+        }
         _ => vec![],
     };
     for (name, part, nulls) in parts {
         let json = part.to_json();
-        let class = json["pyClass"].as_str().and_then(|class| class.rsplit('.').next()).map(|class| class.trim_end_matches("UDT").to_lowercase());
+        let class = json["pyClass"]
+            .as_str()
+            .and_then(|class| class.rsplit('.').next())
+            .map(|class| class.trim_end_matches("UDT").to_lowercase());
         let kind = class.as_deref().or(json.as_str()).or(json["type"].as_str()).unwrap_or_default();
         let nulls = nulls.map(|(label, allowed)| format!(" ({label} = {allowed})")).unwrap_or_default();
         writeln!(text, "{prefix}-- {}: {kind}{nulls}", escaped(name)).ok();

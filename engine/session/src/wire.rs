@@ -7,9 +7,9 @@ use arrow::compute::concat_batches;
 use arrow::ipc::writer::StreamWriter;
 use bytes::Bytes;
 use itertools::Itertools;
+use kindling_connect::ExecutePlanResponse;
 use kindling_connect::execute_plan_response::{ArrowBatch, ObservedMetrics, ResponseType};
 use kindling_connect::expression::Literal;
-use kindling_connect::ExecutePlanResponse;
 use kindling_exec::Output;
 use kindling_types::{DataType, Error, Exception, Field, Result, SqlConf, Value, arrow_schema, conform, wire_schema};
 use prost::Message;
@@ -46,11 +46,14 @@ pub fn rows(fields: &[Field], batches: Vec<RecordBatch>, conf: &SqlConf) -> Resu
 }
 
 pub fn ipc(fields: &[Field], batches: &[RecordBatch], conf: &SqlConf) -> Result<Bytes> {
-    let fields = fields.iter().map(|field| Field { data_type: field.data_type.transform(&with_distinct_names), ..field.clone() });
+    let fields = fields
+        .iter()
+        .map(|field| Field { data_type: field.data_type.transform(&with_distinct_names), ..field.clone() });
     let schema = wire_schema(&fields.collect_vec(), &conf.time_zone);
     let mut writer = StreamWriter::try_new(Vec::new(), &schema)?;
     for batch in batches {
-        let columns = batch.columns().iter().zip(schema.fields()).map(|(column, field)| conform(column, field.data_type()));
+        let columns =
+            batch.columns().iter().zip(schema.fields()).map(|(column, field)| conform(column, field.data_type()));
         let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
         writer.write(&RecordBatch::try_new_with_options(schema.clone(), columns.collect::<Result<_>>()?, &options)?)?;
     }
@@ -63,7 +66,8 @@ pub fn ipc(fields: &[Field], batches: &[RecordBatch], conf: &SqlConf) -> Result<
 /// The client reads a struct by its fields' names, so repeated ones are numbered.
 fn with_distinct_names(data_type: DataType) -> DataType {
     let DataType::Struct(fields) = &data_type else { return data_type };
-    let mut repeated: HashMap<_, _> = fields.iter().map(|field| &field.name).duplicates().map(|name| (name, 0..)).collect();
+    let mut repeated: HashMap<_, _> =
+        fields.iter().map(|field| &field.name).duplicates().map(|name| (name, 0..)).collect();
     DataType::structure(fields.iter().map(|field| match repeated.get_mut(&field.name).and_then(Iterator::next) {
         Some(number) => Field { name: format!("{}_{number}", field.name).into(), ..field.clone() },
         None => field.clone(),
@@ -75,11 +79,24 @@ pub fn observed_metrics(output: &Output) -> Vec<ObservedMetrics> {
         name: observed.name.clone(),
         plan_id: observed.plan_id,
         keys: observed.fields.iter().map(|field| field.name.to_string()).collect(),
-        values: observed.fields.iter().zip(observed.row.columns()).map(|(field, column)| Literal::from_spark(&Value::at(column, 0), &field.data_type)).collect(),
+        values: observed
+            .fields
+            .iter()
+            .zip(observed.row.columns())
+            .map(|(field, column)| Literal::from_spark(&Value::at(column, 0), &field.data_type))
+            .collect(),
         ..Default::default()
     });
-    let values = output.accumulators.iter().map(|update| Literal::from_spark(&Value::Binary(update.to_vec().into()), &DataType::Binary)).collect_vec();
-    let accumulators = (!values.is_empty()).then(|| ObservedMetrics { name: "__python_accumulator__".into(), values, ..Default::default() });
+    let values = output
+        .accumulators
+        .iter()
+        .map(|update| Literal::from_spark(&Value::Binary(update.to_vec().into()), &DataType::Binary))
+        .collect_vec();
+    let accumulators = (!values.is_empty()).then(|| ObservedMetrics {
+        name: "__python_accumulator__".into(),
+        values,
+        ..Default::default()
+    });
     observed.chain(accumulators).collect()
 }
 
@@ -117,10 +134,16 @@ pub fn status(error: &Error) -> Bytes {
     };
     let mut metadata = HashMap::from([("classes".to_owned(), serde_json::json!([class]).to_string())]);
     if !condition.is_empty() {
-        metadata.extend([("errorClass".to_owned(), condition.to_owned()), ("messageParameters".to_owned(), "{}".to_owned())]);
+        metadata.extend([
+            ("errorClass".to_owned(), condition.to_owned()),
+            ("messageParameters".to_owned(), "{}".to_owned()),
+        ]);
     }
     let info = ErrorInfo { reason: class.into(), domain: "org.apache.spark".into(), metadata };
-    let details = vec![prost_types::Any { type_url: "type.googleapis.com/google.rpc.ErrorInfo".into(), value: info.encode_to_vec() }];
+    let details = vec![prost_types::Any {
+        type_url: "type.googleapis.com/google.rpc.ErrorInfo".into(),
+        value: info.encode_to_vec(),
+    }];
     Status { code: INTERNAL, message: error.to_string(), details }.encode_to_vec().into()
 }
 
@@ -130,6 +153,7 @@ fn java_class(exception: Exception) -> &'static str {
         Exception::Parse => "org.apache.spark.sql.catalyst.parser.ParseException",
         Exception::Arithmetic => "java.lang.ArithmeticException",
         Exception::ArrayIndexOutOfBounds => "java.lang.ArrayIndexOutOfBoundsException",
+        Exception::ClassNotFound => "org.apache.spark.SparkClassNotFoundException",
         Exception::DateTime => "java.time.DateTimeException",
         Exception::IllegalArgument => "java.lang.IllegalArgumentException",
         Exception::NoSuchElement => "org.apache.spark.SparkNoSuchElementException",

@@ -1,15 +1,27 @@
 //! Statements that neither query nor define: `INSERT`, `SHOW`, `DESCRIBE`, `SET` and the like.
 
-use kindling_connect::syntax::{Clause, Select};
 use kindling_connect::Relation;
+use kindling_connect::syntax::{Clause, Select};
 use kindling_types::{Error, Result};
 
 use crate::parser::Parser;
 use crate::{Insert, Name, PartitionSpec, Show, Statement};
 
 const UNSUPPORTED: [&str; 14] = [
-    "ADD", "LIST", "LOAD DATA", "BEGIN", "CALL", "COMMENT ON", "SHOW TABLE EXTENDED", "SHOW COLLATIONS", "SHOW PROCEDURES",
-    "INSERT OVERWRITE DIRECTORY", "INSERT OVERWRITE LOCAL", "ALTER DATABASE", "ALTER SCHEMA", "ALTER NAMESPACE",
+    "ADD",
+    "LIST",
+    "LOAD DATA",
+    "BEGIN",
+    "CALL",
+    "COMMENT ON",
+    "SHOW TABLE EXTENDED",
+    "SHOW COLLATIONS",
+    "SHOW PROCEDURES",
+    "INSERT OVERWRITE DIRECTORY",
+    "INSERT OVERWRITE LOCAL",
+    "ALTER DATABASE",
+    "ALTER SCHEMA",
+    "ALTER NAMESPACE",
 ];
 
 impl Parser<'_> {
@@ -18,9 +30,29 @@ impl Parser<'_> {
             return Err(Error::unsupported(format!("the statement {words}")));
         }
         let verbs = [
-            "CREATE", "ALTER", "DROP", "EXPLAIN", "SHOW", "DESCRIBE", "DESC", "USE", "SET", "RESET", "DECLARE", "CACHE", "UNCACHE TABLE",
-            "CLEAR CACHE", "TRUNCATE TABLE", "REFRESH", "ANALYZE TABLE", "MSCK REPAIR TABLE", "REPAIR TABLE", "EXECUTE IMMEDIATE",
-            "UPDATE", "DELETE FROM", "MERGE INTO",
+            "CREATE",
+            "ALTER",
+            "DROP",
+            "EXPLAIN",
+            "SHOW",
+            "DESCRIBE",
+            "DESC",
+            "USE",
+            "SET",
+            "RESET",
+            "DECLARE",
+            "CACHE",
+            "UNCACHE TABLE",
+            "CLEAR CACHE",
+            "TRUNCATE TABLE",
+            "REFRESH",
+            "ANALYZE TABLE",
+            "MSCK REPAIR TABLE",
+            "REPAIR TABLE",
+            "EXECUTE IMMEDIATE",
+            "UPDATE",
+            "DELETE FROM",
+            "MERGE INTO",
         ];
         let Some(verb) = self.eat_any(&verbs) else {
             let with = self.common_tables()?;
@@ -132,7 +164,8 @@ impl Parser<'_> {
             self.expect("=")?;
             return Ok(Statement::Assign { names, query: self.parenthesized(Self::query)? });
         }
-        let assignments = self.list(|parser| Ok((parser.name()?, parser.expect("=").and_then(|()| parser.expression())?)))?;
+        let assignments =
+            self.list(|parser| Ok((parser.name()?, parser.expect("=").and_then(|()| parser.expression())?)))?;
         let (names, items) = assignments.into_iter().unzip();
         Ok(Statement::Assign { names, query: Relation::from(Clause::Select(Select { items, ..Default::default() })) })
     }
@@ -159,17 +192,31 @@ impl Parser<'_> {
     fn show(&mut self) -> Result<Show> {
         let group = self.eat_any(&["USER", "SYSTEM", "ALL"]);
         let subjects = [
-            "CATALOGS", "CURRENT", "DATABASES", "SCHEMAS", "NAMESPACES", "TABLES", "VIEWS", "FUNCTIONS", "COLUMNS", "PARTITIONS",
-            "TBLPROPERTIES", "CREATE TABLE",
+            "CATALOGS",
+            "CURRENT",
+            "DATABASES",
+            "SCHEMAS",
+            "NAMESPACES",
+            "TABLES",
+            "VIEWS",
+            "FUNCTIONS",
+            "COLUMNS",
+            "PARTITIONS",
+            "TBLPROPERTIES",
+            "CREATE TABLE",
         ];
         Ok(match self.eat_any(&subjects).ok_or_else(|| self.unexpected())? {
             "CATALOGS" => Show::Catalogs,
-            "CURRENT" => self.eat_any(&["NAMESPACE", "SCHEMA", "DATABASE"]).map(|_| Show::CurrentNamespace).ok_or_else(|| self.unexpected())?,
+            "CURRENT" => self
+                .eat_any(&["NAMESPACE", "SCHEMA", "DATABASE"])
+                .map(|_| Show::CurrentNamespace)
+                .ok_or_else(|| self.unexpected())?,
             "TABLES" => Show::Tables { database: self.database_clause()?, pattern: self.pattern()? },
             "VIEWS" => Show::Views { database: self.database_clause()?, pattern: self.pattern()? },
             "FUNCTIONS" => {
                 self.database_clause()?;
-                let pattern = if self.sees_identifier(0) && !self.sees("LIKE") { self.name()?.pop() } else { self.pattern()? };
+                let pattern =
+                    if self.sees_identifier(0) && !self.sees("LIKE") { self.name()?.pop() } else { self.pattern()? };
                 Show::Functions { user: group != Some("SYSTEM"), system: group != Some("USER"), pattern }
             }
             "COLUMNS" => {
@@ -179,7 +226,10 @@ impl Parser<'_> {
             "PARTITIONS" => Show::Partitions(self.name()?, self.partition_spec()?),
             "TBLPROPERTIES" => {
                 let table = self.name()?;
-                Show::Properties { table, key: self.sees("(").then(|| self.parenthesized(Self::property_key)).transpose()? }
+                Show::Properties {
+                    table,
+                    key: self.sees("(").then(|| self.parenthesized(Self::property_key)).transpose()?,
+                }
             }
             "CREATE TABLE" => Show::CreateTable(self.name()?),
             _ => self.database_clause().and_then(|_| Ok(Show::Databases { pattern: self.pattern()? }))?,
@@ -187,10 +237,16 @@ impl Parser<'_> {
     }
 
     fn describe(&mut self) -> Result<Show> {
-        let subject = if self.ends_item(1) { None } else { self.eat_any(&["DATABASE", "SCHEMA", "NAMESPACE", "FUNCTION", "QUERY", "TABLE"]) };
+        let subject = if self.ends_item(1) {
+            None
+        } else {
+            self.eat_any(&["DATABASE", "SCHEMA", "NAMESPACE", "FUNCTION", "QUERY", "TABLE"])
+        };
         let extended = self.eat_any(&["EXTENDED", "FORMATTED"]).is_some();
         Ok(match subject {
-            Some("FUNCTION") => Show::Function(if self.sees_identifier(0) { self.name()? } else { vec![self.advance().to_owned()] }),
+            Some("FUNCTION") => {
+                Show::Function(if self.sees_identifier(0) { self.name()? } else { vec![self.advance().to_owned()] })
+            }
             Some("DATABASE" | "SCHEMA" | "NAMESPACE") => Show::Database(self.name()?),
             Some("QUERY") => Show::Query(self.query()?),
             None if self.sees_query() => Show::Query(self.query()?),

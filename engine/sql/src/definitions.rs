@@ -8,7 +8,10 @@ use kindling_types::{DataType, Error, Field, Result};
 use serde_json::json;
 
 use crate::parser::Parser;
-use crate::{Change, ColumnDefinition, CreateTable, CreateView, FunctionBody, Object, Properties, SqlFunction, Statement, ViewScope};
+use crate::{
+    Change, ColumnDefinition, CreateTable, CreateView, FunctionBody, Object, Properties, SqlFunction, Statement,
+    ViewScope,
+};
 
 impl Parser<'_> {
     fn object(&mut self) -> Result<Object> {
@@ -35,10 +38,19 @@ impl Parser<'_> {
             Object::Table if temporary => Err(Error::unsupported("CREATE TEMPORARY TABLE; use a temporary view")),
             Object::Table => self.create_table(table),
             Object::View if global => self.create_view(table, ViewScope::Global),
-            Object::View => self.create_view(table, if temporary { ViewScope::Temporary } else { ViewScope::Permanent }),
+            Object::View => {
+                self.create_view(table, if temporary { ViewScope::Temporary } else { ViewScope::Permanent })
+            }
             Object::Function => {
                 let parameters = self.tuple(Self::column_definition)?;
-                let function = SqlFunction { name: table.name, temporary, replace, if_missing, parameters, body: self.function_body()? };
+                let function = SqlFunction {
+                    name: table.name,
+                    temporary,
+                    replace,
+                    if_missing,
+                    parameters,
+                    body: self.function_body()?,
+                };
                 Ok(Statement::CreateFunction(Box::new(function)))
             }
             Object::Database => {
@@ -62,8 +74,18 @@ impl Parser<'_> {
 
     fn table_clauses(&mut self, table: &mut CreateTable) -> Result<()> {
         let clauses = [
-            "USING", "OPTIONS", "PARTITIONED BY", "LOCATION", "COMMENT", "TBLPROPERTIES", "WITH DBPROPERTIES", "WITH PROPERTIES",
-            "CLUSTERED BY", "CLUSTER BY", "STORED AS", "ROW FORMAT",
+            "USING",
+            "OPTIONS",
+            "PARTITIONED BY",
+            "LOCATION",
+            "COMMENT",
+            "TBLPROPERTIES",
+            "WITH DBPROPERTIES",
+            "WITH PROPERTIES",
+            "CLUSTERED BY",
+            "CLUSTER BY",
+            "STORED AS",
+            "ROW FORMAT",
         ];
         while let Some(clause) = self.eat_any(&clauses) {
             match clause {
@@ -92,7 +114,9 @@ impl Parser<'_> {
         if self.sees("(") && self.sees_at(self.past_parentheses(0), "USING") {
             table.columns = self.tuple(Self::column_definition)?;
         } else if self.sees("(") {
-            names = self.tuple(|parser| parser.identifier().and_then(|name| parser.after("COMMENT", Self::string).map(|_| name)))?;
+            names = self.tuple(|parser| {
+                parser.identifier().and_then(|name| parser.after("COMMENT", Self::string).map(|_| name))
+            })?;
         }
         self.table_clauses(&mut table)?;
         let CreateTable { name, replace, if_missing, comment, provider, columns, options, .. } = table;
@@ -102,7 +126,8 @@ impl Parser<'_> {
             format => {
                 let schema = (!columns.is_empty())
                     .then(|| DataType::structure(columns.into_iter().map(|column| column.field)).to_json().to_string());
-                let source = read::DataSource { format, schema, options: options.into_iter().collect(), ..Default::default() };
+                let source =
+                    read::DataSource { format, schema, options: options.into_iter().collect(), ..Default::default() };
                 RelType::Read(Read { is_streaming: false, read_type: Some(read::ReadType::DataSource(source)) }).into()
             }
         };
@@ -131,8 +156,10 @@ impl Parser<'_> {
     }
 
     fn column_definition(&mut self) -> Result<ColumnDefinition> {
-        let mut column = ColumnDefinition { field: Field::new(self.identifier()?, self.data_type()?, true), default: None };
-        while let Some(option) = self.eat_any(&["NOT NULL", "COMMENT", "DEFAULT", "GENERATED", "PRIMARY KEY", "CHECK"]) {
+        let mut column =
+            ColumnDefinition { field: Field::new(self.identifier()?, self.data_type()?, true), default: None };
+        while let Some(option) = self.eat_any(&["NOT NULL", "COMMENT", "DEFAULT", "GENERATED", "PRIMARY KEY", "CHECK"])
+        {
             match option {
                 "NOT NULL" => column.field.nullable = false,
                 "COMMENT" => column.field.metadata = Some(json!({"comment": self.string()?}).to_string().into()),
@@ -167,12 +194,25 @@ impl Parser<'_> {
             return Err(Error::unsupported("ALTER VIEW … AS; use CREATE OR REPLACE VIEW"));
         }
         let changes = [
-            "RENAME TO", "ADD COLUMNS", "ADD COLUMN", "SET TBLPROPERTIES", "UNSET TBLPROPERTIES", "RECOVER PARTITIONS", "RENAME COLUMN",
-            "DROP COLUMNS", "DROP COLUMN", "REPLACE COLUMNS", "DROP", "ALTER COLUMN", "CHANGE COLUMN",
+            "RENAME TO",
+            "ADD COLUMNS",
+            "ADD COLUMN",
+            "SET TBLPROPERTIES",
+            "UNSET TBLPROPERTIES",
+            "RECOVER PARTITIONS",
+            "RENAME COLUMN",
+            "DROP COLUMNS",
+            "DROP COLUMN",
+            "REPLACE COLUMNS",
+            "DROP",
+            "ALTER COLUMN",
+            "CHANGE COLUMN",
         ];
         let change = match self.eat_any(&changes) {
             Some("RENAME TO") => Change::Rename(self.name()?),
-            Some("ADD COLUMNS" | "ADD COLUMN") if self.sees("(") => Change::AddColumns(self.tuple(Self::column_definition)?),
+            Some("ADD COLUMNS" | "ADD COLUMN") if self.sees("(") => {
+                Change::AddColumns(self.tuple(Self::column_definition)?)
+            }
             Some("ADD COLUMNS" | "ADD COLUMN") => Change::AddColumns(self.list(Self::column_definition)?),
             Some("SET TBLPROPERTIES") => Change::SetProperties(self.properties()?),
             Some("UNSET TBLPROPERTIES") => {
@@ -180,11 +220,16 @@ impl Parser<'_> {
                 Change::UnsetProperties(self.tuple(Self::property_key)?)
             }
             Some("RECOVER PARTITIONS") => return Ok(Statement::Refresh(table)),
-            Some("DROP") => Change::DropPartitions { if_exists: self.eat("IF EXISTS"), partitions: self.list(Self::partition_spec)? },
+            Some("DROP") => Change::DropPartitions {
+                if_exists: self.eat("IF EXISTS"),
+                partitions: self.list(Self::partition_spec)?,
+            },
             Some("ALTER COLUMN" | "CHANGE COLUMN") if self.sees_at(1, "COMMENT") => {
                 Change::CommentColumn(self.identifier()?, self.expect("COMMENT").and_then(|()| self.string())?)
             }
-            Some("ALTER COLUMN" | "CHANGE COLUMN") | None => return Err(Error::unsupported(format!("ALTER TABLE … {}", self.rest()))),
+            Some("ALTER COLUMN" | "CHANGE COLUMN") | None => {
+                return Err(Error::unsupported(format!("ALTER TABLE … {}", self.rest())));
+            }
             Some(refused) => {
                 self.rest();
                 Change::Refused(refused)
@@ -196,6 +241,11 @@ impl Parser<'_> {
     pub fn drop(&mut self) -> Result<Statement> {
         self.eat_any(&["TEMPORARY", "TEMP"]);
         let (object, if_exists, name) = (self.object()?, self.eat("IF EXISTS"), self.name()?);
-        Ok(Statement::Drop { object, name, if_exists, cascade: self.eat_any(&["CASCADE", "RESTRICT", "PURGE"]) == Some("CASCADE") })
+        Ok(Statement::Drop {
+            object,
+            name,
+            if_exists,
+            cascade: self.eat_any(&["CASCADE", "RESTRICT", "PURGE"]) == Some("CASCADE"),
+        })
     }
 }

@@ -14,7 +14,19 @@ use crate::tokens::Kind;
 
 /// From the loosest to the tightest, each with the function that it stands for.
 const OPERATORS: [&[(&str, &str)]; 7] = [
-    &[("=", "="), ("==", "="), ("<=>", "<=>"), ("<>", "!="), ("!=", "!="), ("<", "<"), ("<=", "<="), ("!>", "<="), (">", ">"), (">=", ">="), ("!<", ">=")],
+    &[
+        ("=", "="),
+        ("==", "="),
+        ("<=>", "<=>"),
+        ("<>", "!="),
+        ("!=", "!="),
+        ("<", "<"),
+        ("<=", "<="),
+        ("!>", "<="),
+        (">", ">"),
+        (">=", ">="),
+        ("!<", ">="),
+    ],
     &[("|", "|")],
     &[("^", "^")],
     &[("&", "&")],
@@ -25,7 +37,8 @@ const OPERATORS: [&[(&str, &str)]; 7] = [
 const MAX_CHAIN: usize = 1000;
 
 /// Functions whose first argument is a bare unit, as in `timestampadd(DAY, 1, t)`.
-const UNIT_FUNCTIONS: [&str; 7] = ["timestampadd", "dateadd", "date_add", "timestampdiff", "datediff", "date_diff", "timediff"];
+const UNIT_FUNCTIONS: [&str; 7] =
+    ["timestampadd", "dateadd", "date_add", "timestampdiff", "datediff", "date_diff", "timediff"];
 const UNITS: [&str; 11] =
     ["YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "DAYOFYEAR", "HOUR", "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND"];
 
@@ -66,7 +79,9 @@ impl Parser<'_> {
                 };
                 Phrase::Subquery(Subquery::In(values), self.parenthesized(Self::query)?).into()
             }
-            Some("IN") => call("in", [vec![value], self.parenthesized(|parser| parser.list(Self::expression))?].concat()),
+            Some("IN") => {
+                call("in", [vec![value], self.parenthesized(|parser| parser.list(Self::expression))?].concat())
+            }
             Some("RLIKE" | "REGEXP") => call("rlike", vec![value, self.value()?]),
             Some(like) => return self.like(value, &like.to_lowercase(), negated),
         };
@@ -75,17 +90,25 @@ impl Parser<'_> {
 
     fn is_test(&mut self, value: Expression) -> Result<Expression> {
         let negated = self.eat_any(&["NOT", "!"]).is_some();
-        Ok(match self.eat_any(&["NULL", "UNKNOWN", "TRUE", "FALSE", "DISTINCT FROM"]).ok_or_else(|| self.unexpected())? {
-            "NULL" | "UNKNOWN" => call(if negated { "isnotnull" } else { "isnull" }, vec![value]),
-            "DISTINCT FROM" => negate_if(!negated, call("<=>", vec![value, self.value()?])),
-            truth => negate_if(negated, call("<=>", vec![value, literal(truth == "TRUE", DataType::Boolean)])),
-        })
+        Ok(
+            match self
+                .eat_any(&["NULL", "UNKNOWN", "TRUE", "FALSE", "DISTINCT FROM"])
+                .ok_or_else(|| self.unexpected())?
+            {
+                "NULL" | "UNKNOWN" => call(if negated { "isnotnull" } else { "isnull" }, vec![value]),
+                "DISTINCT FROM" => negate_if(!negated, call("<=>", vec![value, self.value()?])),
+                truth => negate_if(negated, call("<=>", vec![value, literal(truth == "TRUE", DataType::Boolean)])),
+            },
+        )
     }
 
     fn like(&mut self, value: Expression, function: &str, negated: bool) -> Result<Expression> {
-        if self.sees_at(1, "(") && let Some(quantifier) = self.eat_any(&["ANY", "SOME", "ALL"]) {
+        if self.sees_at(1, "(")
+            && let Some(quantifier) = self.eat_any(&["ANY", "SOME", "ALL"])
+        {
             let patterns = self.parenthesized(|parser| parser.list(Self::expression))?;
-            let tests = patterns.into_iter().map(|pattern| negate_if(negated, call(function, vec![value.clone(), pattern])));
+            let tests =
+                patterns.into_iter().map(|pattern| negate_if(negated, call(function, vec![value.clone(), pattern])));
             return Ok(balanced(if quantifier == "ALL" { "and" } else { "or" }, tests.collect()));
         }
         let mut arguments = vec![value, self.value()?];
@@ -212,7 +235,8 @@ impl Parser<'_> {
             return Ok(None);
         }
         let parameters = self.one_or_tuple(Self::identifier)?.into_iter();
-        let arguments = parameters.map(|name| expression::UnresolvedNamedLambdaVariable { name_parts: vec![name] }).collect();
+        let arguments =
+            parameters.map(|name| expression::UnresolvedNamedLambdaVariable { name_parts: vec![name] }).collect();
         self.expect("->")?;
         let function = self.expression()?.boxed();
         Ok(Some(ExprType::LambdaFunction(Box::new(expression::LambdaFunction { function, arguments })).into()))
@@ -292,13 +316,16 @@ impl Parser<'_> {
             arguments.push(text(self.advance()));
             self.expect(",")?;
         } else if name == "trim" {
-            let side = if self.sees_any_at(1, &[",", ")"]) { None } else { self.eat_any(&["BOTH", "LEADING", "TRAILING"]) };
-            function.name = vec![match side {
-                Some("LEADING") => "ltrim",
-                Some("TRAILING") => "rtrim",
-                _ => "trim",
-            }
-            .into()];
+            let side =
+                if self.sees_any_at(1, &[",", ")"]) { None } else { self.eat_any(&["BOTH", "LEADING", "TRAILING"]) };
+            function.name = vec![
+                match side {
+                    Some("LEADING") => "ltrim",
+                    Some("TRAILING") => "rtrim",
+                    _ => "trim",
+                }
+                .into(),
+            ];
             self.eat("FROM");
         } else if name == "position" {
             arguments.push(self.value()?);
@@ -343,7 +370,8 @@ impl Parser<'_> {
             (false, true) => build::table(&self.parenthesized(Self::name)?),
             (false, false) => build::table(&self.name()?),
         };
-        let mut options = TableArgOptions { with_single_partition: Some(self.eat("WITH SINGLE PARTITION")), ..Default::default() };
+        let mut options =
+            TableArgOptions { with_single_partition: Some(self.eat("WITH SINGLE PARTITION")), ..Default::default() };
         if self.eat_any(&["PARTITION BY", "DISTRIBUTE BY"]).is_some() {
             options.partition_spec = self.one_or_tuple(Self::expression)?;
         }
@@ -365,10 +393,15 @@ impl Parser<'_> {
         if let Some(unit) = self.eat_any(&["ROWS", "RANGE"]) {
             let has_end = self.eat("BETWEEN");
             let lower = self.frame_bound("PRECEDING")?;
-            let upper = if has_end { self.expect("AND").and_then(|()| self.frame_bound("FOLLOWING"))? } else { Boundary::CurrentRow(true) };
+            let upper = if has_end {
+                self.expect("AND").and_then(|()| self.frame_bound("FOLLOWING"))?
+            } else {
+                Boundary::CurrentRow(true)
+            };
             let boxed = |boundary| Some(Box::new(FrameBoundary { boundary: Some(boundary) }));
             let frame_type = if unit == "ROWS" { FrameType::Row } else { FrameType::Range }.into();
-            window.frame_spec = Some(Box::new(window::WindowFrame { frame_type, lower: boxed(lower), upper: boxed(upper) }));
+            window.frame_spec =
+                Some(Box::new(window::WindowFrame { frame_type, lower: boxed(lower), upper: boxed(upper) }));
         }
         self.expect(")").map(|()| window)
     }
@@ -392,9 +425,15 @@ impl Parser<'_> {
 
     pub fn direction_of(&mut self, key: Expression) -> SortOrder {
         let descending = self.eat_any(&["ASC", "DESC"]) == Some("DESC");
-        let nulls_first = self.eat_any(&["NULLS FIRST", "NULLS LAST"]).map_or(!descending, |nulls| nulls == "NULLS FIRST");
-        let direction = if descending { sort_order::SortDirection::Descending } else { sort_order::SortDirection::Ascending };
-        let nulls = if nulls_first { sort_order::NullOrdering::SortNullsFirst } else { sort_order::NullOrdering::SortNullsLast };
+        let nulls_first =
+            self.eat_any(&["NULLS FIRST", "NULLS LAST"]).map_or(!descending, |nulls| nulls == "NULLS FIRST");
+        let direction =
+            if descending { sort_order::SortDirection::Descending } else { sort_order::SortDirection::Ascending };
+        let nulls = if nulls_first {
+            sort_order::NullOrdering::SortNullsFirst
+        } else {
+            sort_order::NullOrdering::SortNullsLast
+        };
         SortOrder { child: key.boxed(), direction: direction.into(), null_ordering: nulls.into() }
     }
 

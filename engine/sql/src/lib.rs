@@ -14,8 +14,8 @@ mod tokens;
 use kindling_connect::{Expression, Relation};
 use kindling_types::Result;
 pub use parser::Arguments;
-pub use queries::expand_sets;
 use parser::Parser;
+pub use queries::expand_sets;
 pub use statement::*;
 
 pub fn parse_statement(text: &str, arguments: &Arguments) -> Result<Statement> {

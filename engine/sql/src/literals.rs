@@ -24,7 +24,11 @@ impl Parser<'_> {
             let (value, data_type) = number(&format!("{sign}{}", self.advance().to_lowercase()))?;
             literal(value, data_type)
         } else if let Some(word) = self.eat_any(&["NULL", "TRUE", "FALSE"]) {
-            if word == "NULL" { literal(Value::Null, DataType::Null) } else { literal(word == "TRUE", DataType::Boolean) }
+            if word == "NULL" {
+                literal(Value::Null, DataType::Null)
+            } else {
+                literal(word == "TRUE", DataType::Boolean)
+            }
         } else if self.sees("INTERVAL") && self.interval_amount_length(1) > 0 {
             self.advance();
             let (value, data_type) = self.interval().map_err(as_parse_error)?;
@@ -32,9 +36,12 @@ impl Parser<'_> {
         } else if self.sees_string(1) && self.eat("X") {
             let digits = self.string()?;
             let bytes = hex::decode(format!("{}{digits}", "0".repeat(digits.len() % 2)));
-            let bytes = bytes.map_err(|_| self.error("INVALID_TYPED_LITERAL", &format!("'{digits}' is not hexadecimal.")))?;
+            let bytes =
+                bytes.map_err(|_| self.error("INVALID_TYPED_LITERAL", &format!("'{digits}' is not hexadecimal.")))?;
             literal(Value::Binary(bytes.into()), DataType::Binary)
-        } else if self.sees_string(1) && let Some(name) = self.eat_any(&TYPED) {
+        } else if self.sees_string(1)
+            && let Some(name) = self.eat_any(&TYPED)
+        {
             Phrase::TypedText(DataType::parse(name)?, self.string()?).into()
         } else {
             return Ok(None);
@@ -44,7 +51,8 @@ impl Parser<'_> {
     /// The number of tokens in an amount such as `-2` or `'2'`; 0 if there is none.
     fn interval_amount_length(&self, ahead: usize) -> usize {
         let sign = usize::from(self.sees_any_at(ahead, &["-", "+"]));
-        let is_amount = self.sees_string(ahead + sign) || *self.kind(ahead + sign) == Kind::Number && self.sees_unit(ahead + sign + 1);
+        let is_amount = self.sees_string(ahead + sign)
+            || *self.kind(ahead + sign) == Kind::Number && self.sees_unit(ahead + sign + 1);
         if is_amount { sign + 1 } else { 0 }
     }
 
@@ -69,8 +77,12 @@ impl Parser<'_> {
             let unit = self.advance();
             if written.is_empty() && self.eat("TO") {
                 return match DataType::parse(&format!("interval {unit} to {}", self.advance()))? {
-                    kind @ DataType::YearMonthInterval(first, last) => Ok((parse_year_month(&amount, first, last)?.into(), kind)),
-                    kind @ DataType::DayTimeInterval(first, last) => Ok((parse_day_time(&amount, first, last)?.into(), kind)),
+                    kind @ DataType::YearMonthInterval(first, last) => {
+                        Ok((parse_year_month(&amount, first, last)?.into(), kind))
+                    }
+                    kind @ DataType::DayTimeInterval(first, last) => {
+                        Ok((parse_day_time(&amount, first, last)?.into(), kind))
+                    }
                     _ => Err(self.unexpected()),
                 };
             }
@@ -106,5 +118,7 @@ fn number(written: &str) -> Result<(Value, DataType)> {
             _ => Some(decimal_literal(digits, 0, 0).map_err(as_parse_error)?),
         },
     };
-    parsed.ok_or_else(|| Error::parse("INVALID_NUMERIC_LITERAL_RANGE", format!("The number {written} is outside its type's range.")))
+    parsed.ok_or_else(|| {
+        Error::parse("INVALID_NUMERIC_LITERAL_RANGE", format!("The number {written} is outside its type's range."))
+    })
 }

@@ -64,7 +64,11 @@ impl<'a> Parser<'a> {
 
     /// The source text from an earlier position up to here.
     pub fn text_since(&self, position: usize) -> &'a str {
-        if position < self.position { &self.text[self.tokens[position].span.start..self.tokens[self.position - 1].span.end] } else { "" }
+        if position < self.position {
+            &self.text[self.tokens[position].span.start..self.tokens[self.position - 1].span.end]
+        } else {
+            ""
+        }
     }
 
     /// Whether these keywords and symbols, separated by spaces, stand `ahead` tokens on.
@@ -113,7 +117,10 @@ impl<'a> Parser<'a> {
         let (line, column) = (before.matches('\n').count() + 1, line_start.chars().count());
         let line_end = after.lines().next().unwrap_or("");
         let pointer = "-".repeat(column);
-        Error::parse(condition, format!("{message} (line {line}, pos {column})\n\n{line_start}{line_end}\n{pointer}^^^"))
+        Error::parse(
+            condition,
+            format!("{message} (line {line}, pos {column})\n\n{line_start}{line_end}\n{pointer}^^^"),
+        )
     }
 
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -239,7 +246,8 @@ impl<'a> Parser<'a> {
 
     pub fn parameter(&mut self) -> Result<Option<Expression>> {
         let (name, value) = if self.sees("?") {
-            let earlier = self.tokens[..self.position].iter().filter(|token| &self.text[token.span.clone()] == "?").count();
+            let earlier =
+                self.tokens[..self.position].iter().filter(|token| &self.text[token.span.clone()] == "?").count();
             self.advance();
             (format!("_{earlier}"), self.arguments.positional.get(earlier))
         } else if self.sees_identifier(1) && self.eat(":") {
@@ -248,7 +256,8 @@ impl<'a> Parser<'a> {
         } else {
             return Ok(None);
         };
-        let unbound = || Error::analysis("UNBOUND_SQL_PARAMETER", format!("No value was given for the parameter `{name}`."));
+        let unbound =
+            || Error::analysis("UNBOUND_SQL_PARAMETER", format!("No value was given for the parameter `{name}`."));
         value.cloned().map(Some).ok_or_else(unbound)
     }
 
@@ -264,7 +273,8 @@ impl<'a> Parser<'a> {
             let mut depth = 0;
             loop {
                 if *self.kind(0) == Kind::Symbol {
-                    depth += self.spelling(0).matches('<').count() as i32 - self.spelling(0).matches('>').count() as i32;
+                    depth +=
+                        self.spelling(0).matches('<').count() as i32 - self.spelling(0).matches('>').count() as i32;
                 }
                 if self.advance().is_empty() || depth <= 0 {
                     break;

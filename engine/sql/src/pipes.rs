@@ -53,8 +53,18 @@ impl Parser<'_> {
         for assignment in assignments {
             // `withColumn` would add a missing column; this filter is always true, and fails if it is missing.
             let target = column(&assignment.name);
-            let exists = call("or", vec![kindling_connect::build::literal(true, kindling_types::DataType::Boolean), call("isnull", vec![target])]);
-            input = RelType::WithColumns(Box::new(WithColumns { input: filter(input, exists).boxed(), aliases: vec![assignment] })).into();
+            let exists = call(
+                "or",
+                vec![
+                    kindling_connect::build::literal(true, kindling_types::DataType::Boolean),
+                    call("isnull", vec![target]),
+                ],
+            );
+            input = RelType::WithColumns(Box::new(WithColumns {
+                input: filter(input, exists).boxed(),
+                aliases: vec![assignment],
+            }))
+            .into();
         }
         Ok(input)
     }
@@ -67,6 +77,12 @@ impl Parser<'_> {
             _ => key.clone(),
         });
         let group_by = Some(GroupBy::Keys(keys.collect()));
-        Ok(Clause::Select(Select { input: Some(input), items: [named_keys, aggregates].concat(), group_by, ..Default::default() }).into())
+        Ok(Clause::Select(Select {
+            input: Some(input),
+            items: [named_keys, aggregates].concat(),
+            group_by,
+            ..Default::default()
+        })
+        .into())
     }
 }

@@ -17,10 +17,46 @@ pub const MAX_STEPS: usize = 1000;
 
 /// Spark reserves almost no words, so a word counts as the start of a clause only with what must follow it.
 const CLAUSE_STARTS: [&str; 40] = [
-    "FROM", "WHERE", "GROUP BY", "HAVING", "QUALIFY", "ORDER BY", "SORT BY", "CLUSTER BY", "DISTRIBUTE BY", "UNION", "EXCEPT",
-    "MINUS", "INTERSECT", "JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL", "ON", "USING", "LATERAL",
-    "PIVOT (", "UNPIVOT (", "UNPIVOT INCLUDE", "UNPIVOT EXCLUDE", "TABLESAMPLE (", "SELECT", "INSERT", "FOR", "ASC", "DESC",
-    "NULLS FIRST", "NULLS LAST", "LIMIT", "OFFSET", "WINDOW",
+    "FROM",
+    "WHERE",
+    "GROUP BY",
+    "HAVING",
+    "QUALIFY",
+    "ORDER BY",
+    "SORT BY",
+    "CLUSTER BY",
+    "DISTRIBUTE BY",
+    "UNION",
+    "EXCEPT",
+    "MINUS",
+    "INTERSECT",
+    "JOIN",
+    "INNER",
+    "CROSS",
+    "LEFT",
+    "RIGHT",
+    "FULL",
+    "SEMI",
+    "ANTI",
+    "NATURAL",
+    "ON",
+    "USING",
+    "LATERAL",
+    "PIVOT (",
+    "UNPIVOT (",
+    "UNPIVOT INCLUDE",
+    "UNPIVOT EXCLUDE",
+    "TABLESAMPLE (",
+    "SELECT",
+    "INSERT",
+    "FOR",
+    "ASC",
+    "DESC",
+    "NULLS FIRST",
+    "NULLS LAST",
+    "LIMIT",
+    "OFFSET",
+    "WINDOW",
 ];
 
 impl Parser<'_> {
@@ -30,7 +66,8 @@ impl Parser<'_> {
     }
 
     pub fn sees_clause(&self) -> bool {
-        self.sees_any(&CLAUSE_STARTS) && (!self.ends_item(1) || self.sees_any(&["FROM", "ASC", "DESC", "WHERE", "JOIN", "ON", "UNION"]))
+        self.sees_any(&CLAUSE_STARTS)
+            && (!self.ends_item(1) || self.sees_any(&["FROM", "ASC", "DESC", "WHERE", "JOIN", "ON", "UNION"]))
     }
 
     pub fn sees_query(&self) -> bool {
@@ -65,7 +102,8 @@ impl Parser<'_> {
             recursive = !self.sees_at(1, "AS") && self.eat("RECURSIVE");
             tables = self.list(|parser| {
                 let name = parser.identifier()?;
-                let columns = if parser.sees("(") && !parser.sees_subquery() { parser.tuple(Self::identifier)? } else { vec![] };
+                let columns =
+                    if parser.sees("(") && !parser.sees_subquery() { parser.tuple(Self::identifier)? } else { vec![] };
                 parser.eat("AS");
                 Ok((name, parser.parenthesized(Self::query)?.with_column_names(columns)))
             })?;
@@ -74,12 +112,18 @@ impl Parser<'_> {
     }
 
     pub fn query_body(&mut self) -> Result<Relation> {
-        let combined = self.set_operations(&["UNION", "EXCEPT", "MINUS"], |parser| parser.set_operations(&["INTERSECT"], Self::query_term))?;
+        let combined = self.set_operations(&["UNION", "EXCEPT", "MINUS"], |parser| {
+            parser.set_operations(&["INTERSECT"], Self::query_term)
+        })?;
         let organized = self.organization(combined)?;
         self.pipes(organized)
     }
 
-    fn set_operations(&mut self, operators: &[&'static str], operand: fn(&mut Self) -> Result<Relation>) -> Result<Relation> {
+    fn set_operations(
+        &mut self,
+        operators: &[&'static str],
+        operand: fn(&mut Self) -> Result<Relation>,
+    ) -> Result<Relation> {
         let mut left = operand(self)?;
         for _ in 0..MAX_STEPS {
             let Some(operator) = self.eat_any(operators) else { return Ok(left) };
@@ -88,7 +132,12 @@ impl Parser<'_> {
         Err(too_many_steps())
     }
 
-    pub fn set_operation(&mut self, left: Relation, operator: &str, operand: fn(&mut Self) -> Result<Relation>) -> Result<Relation> {
+    pub fn set_operation(
+        &mut self,
+        left: Relation,
+        operator: &str,
+        operand: fn(&mut Self) -> Result<Relation>,
+    ) -> Result<Relation> {
         let kind = match operator {
             "UNION" => SetOpType::Union,
             "INTERSECT" => SetOpType::Intersect,
@@ -96,7 +145,8 @@ impl Parser<'_> {
         };
         let is_all = Some(self.eat_any(&["ALL", "DISTINCT"]) == Some("ALL"));
         let (left_input, right_input) = (left.boxed(), operand(self)?.boxed());
-        let operation = SetOperation { left_input, right_input, set_op_type: kind.into(), is_all, ..Default::default() };
+        let operation =
+            SetOperation { left_input, right_input, set_op_type: kind.into(), is_all, ..Default::default() };
         Ok(RelType::SetOp(Box::new(operation)).into())
     }
 
@@ -143,10 +193,13 @@ impl Parser<'_> {
         select.qualify = self.after("QUALIFY", Self::expression)?;
         let mut relation: Relation = Clause::Select(select).into();
         if distinct {
-            let deduplicate = Deduplicate { input: relation.boxed(), all_columns_as_keys: Some(true), ..Default::default() };
+            let deduplicate =
+                Deduplicate { input: relation.boxed(), all_columns_as_keys: Some(true), ..Default::default() };
             relation = RelType::Deduplicate(Box::new(deduplicate)).into();
         }
-        let hinted = |input: Relation, (name, parameters)| RelType::Hint(Box::new(Hint { input: input.boxed(), name, parameters })).into();
+        let hinted = |input: Relation, (name, parameters)| {
+            RelType::Hint(Box::new(Hint { input: input.boxed(), name, parameters })).into()
+        };
         Ok(hints.into_iter().rev().fold(relation, hinted))
     }
 
@@ -178,7 +231,9 @@ impl Parser<'_> {
     }
 
     fn grouping_part(&mut self) -> Result<(Vec<Vec<Expression>>, bool)> {
-        if self.sees_at(1, "(") && let Some(kind) = self.eat_any(&["ROLLUP", "CUBE"]) {
+        if self.sees_at(1, "(")
+            && let Some(kind) = self.eat_any(&["ROLLUP", "CUBE"])
+        {
             return Ok((expand_sets(kind, &self.tuple(Self::grouping_set)?)?, true));
         }
         if self.eat("GROUPING SETS") {
@@ -210,13 +265,18 @@ impl Parser<'_> {
 
     /// `ORDER BY` and its kin, then `LIMIT` and `OFFSET`.
     pub fn organization(&mut self, mut input: Relation) -> Result<Relation> {
-        let sort_keys = |parser: &mut Self| parser.list(|parser| parser.position_or_expression().map(|key| parser.direction_of(key)));
+        let sort_keys = |parser: &mut Self| {
+            parser.list(|parser| parser.position_or_expression().map(|key| parser.direction_of(key)))
+        };
         if let Some(keys) = self.after("ORDER BY", sort_keys)? {
             input = sort(input, keys, true);
         }
         if let Some(kind) = self.eat_any(&["CLUSTER BY", "DISTRIBUTE BY"]) {
             let partition_exprs = self.list(Self::expression)?;
-            let keys = partition_exprs.iter().map(|key| SortOrder { child: key.clone().boxed(), ..Default::default() }).collect();
+            let keys = partition_exprs
+                .iter()
+                .map(|key| SortOrder { child: key.clone().boxed(), ..Default::default() })
+                .collect();
             let repartition = RepartitionByExpression { input: input.boxed(), partition_exprs, num_partitions: None };
             input = RelType::RepartitionByExpression(Box::new(repartition)).into();
             if kind == "CLUSTER BY" {

@@ -14,30 +14,74 @@ pub type PartitionSpec = Vec<(String, Option<Expression>)>;
 #[derive(Clone, Debug)]
 pub enum Statement {
     Query(Relation),
-    Explain { mode: String, statement: Box<Statement> },
+    Explain {
+        mode: String,
+        statement: Box<Statement>,
+    },
     Insert(Box<Insert>),
-    CreateDatabase { name: Name, if_missing: bool, comment: Option<String>, location: Option<String>, properties: Properties },
+    CreateDatabase {
+        name: Name,
+        if_missing: bool,
+        comment: Option<String>,
+        location: Option<String>,
+        properties: Properties,
+    },
     CreateTable(Box<CreateTable>),
     CreateView(Box<CreateView>),
     CreateFunction(Box<SqlFunction>),
-    Alter { table: Name, change: Change },
-    Drop { object: Object, name: Name, if_exists: bool, cascade: bool },
-    Truncate { table: Name, partition: PartitionSpec },
+    Alter {
+        table: Name,
+        change: Change,
+    },
+    Drop {
+        object: Object,
+        name: Name,
+        if_exists: bool,
+        cascade: bool,
+    },
+    Truncate {
+        table: Name,
+        partition: PartitionSpec,
+    },
     Use(Name),
     /// `REFRESH`, `ANALYZE` and `MSCK REPAIR`: files are listed afresh for every query, so little is left to do.
     Refresh(Name),
-    Cache { table: Name, lazy: bool, query: Option<Relation> },
-    Uncache { table: Name, if_exists: bool },
+    Cache {
+        table: Name,
+        lazy: bool,
+        query: Option<Relation>,
+    },
+    Uncache {
+        table: Name,
+        if_exists: bool,
+    },
     ClearCache,
     /// `SET`, `SET key` or `SET key = value`.
-    Set { key: Option<String>, value: Option<String> },
+    Set {
+        key: Option<String>,
+        value: Option<String>,
+    },
     Reset(Option<String>),
-    Declare { name: Name, replace: bool, data_type: Option<DataType>, default: Option<Expression> },
+    Declare {
+        name: Name,
+        replace: bool,
+        data_type: Option<DataType>,
+        default: Option<Expression>,
+    },
     /// The query gives one row, with a column for each name.
-    Assign { names: Vec<Name>, query: Relation },
-    ExecuteImmediate { text: Expression, arguments: Vec<Expression> },
+    Assign {
+        names: Vec<Name>,
+        query: Relation,
+    },
+    ExecuteImmediate {
+        text: Expression,
+        arguments: Vec<Expression>,
+    },
     /// `UPDATE`, `DELETE` or `MERGE`, which Spark refuses for tables of files.
-    ChangeRows { verb: &'static str, table: Name },
+    ChangeRows {
+        verb: &'static str,
+        table: Name,
+    },
     Show(Show),
 }
 
@@ -126,7 +170,10 @@ pub enum Change {
     CommentColumn(String, String),
     SetProperties(Properties),
     UnsetProperties(Vec<String>),
-    DropPartitions { partitions: Vec<PartitionSpec>, if_exists: bool },
+    DropPartitions {
+        partitions: Vec<PartitionSpec>,
+        if_exists: bool,
+    },
     /// A change that Spark refuses for tables of files, such as `DROP COLUMN`.
     Refused(&'static str),
 }

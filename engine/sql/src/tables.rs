@@ -36,7 +36,12 @@ impl Parser<'_> {
                 Ok(extended) => extended,
                 Err(unchanged) if self.eat(",") => {
                     let lateral = self.eat("LATERAL");
-                    join(unchanged, self.table()?, lateral, Join { join_type: JoinType::Inner.into(), ..Default::default() })
+                    join(
+                        unchanged,
+                        self.table()?,
+                        lateral,
+                        Join { join_type: JoinType::Inner.into(), ..Default::default() },
+                    )
                 }
                 Err(unchanged) => return Ok(unchanged),
             };
@@ -96,7 +101,10 @@ impl Parser<'_> {
         } else {
             let name = self.name()?;
             if self.sees("(") {
-                let function = UnresolvedTableValuedFunction { function_name: name.join("."), arguments: self.tuple(Self::argument)? };
+                let function = UnresolvedTableValuedFunction {
+                    function_name: name.join("."),
+                    arguments: self.tuple(Self::argument)?,
+                };
                 RelType::UnresolvedTableValuedFunction(function).into()
             } else if self.sees_any(&["VERSION AS OF", "TIMESTAMP AS OF"]) {
                 return Err(Error::unsupported("time travel"));
@@ -141,11 +149,18 @@ impl Parser<'_> {
         };
         self.expect(")")?;
         let seed = self.after("REPEATABLE", |parser| parser.parenthesized(Self::number))?.map(|seed| seed as i64);
-        Ok(RelType::Sample(Box::new(Sample { input: input.boxed(), upper_bound: fraction, seed, ..Default::default() })).into())
+        Ok(RelType::Sample(Box::new(Sample {
+            input: input.boxed(),
+            upper_bound: fraction,
+            seed,
+            ..Default::default()
+        }))
+        .into())
     }
 
     fn number(&mut self) -> Result<f64> {
-        let number = self.spelling(0).parse().ok().filter(|_| *self.kind(0) == Kind::Number).ok_or_else(|| self.unexpected())?;
+        let number =
+            self.spelling(0).parse().ok().filter(|_| *self.kind(0) == Kind::Number).ok_or_else(|| self.unexpected())?;
         self.advance();
         Ok(number)
     }

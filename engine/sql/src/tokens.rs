@@ -36,9 +36,13 @@ pub fn tokenize(text: &str) -> Result<Vec<Token>> {
             tokens.push(Token { kind: Kind::End, span: start..start });
             return Ok(tokens);
         };
-        let follows_name = tokens.last().is_some_and(|last| last.span.end == start && matches!(last.kind, Kind::Word | Kind::Quoted(_)));
+        let follows_name = tokens
+            .last()
+            .is_some_and(|last| last.span.end == start && matches!(last.kind, Kind::Word | Kind::Quoted(_)));
         let (kind, length) = match first {
-            '\'' | '"' => quoted(rest, true).map_or((Kind::Symbol, 1), |(body, length)| (Kind::Text(unescape(&body)), length)),
+            '\'' | '"' => {
+                quoted(rest, true).map_or((Kind::Symbol, 1), |(body, length)| (Kind::Text(unescape(&body)), length))
+            }
             'r' | 'R' if rest[1..].starts_with(['\'', '"']) => {
                 let end = rest[2..].find(&rest[1..2]);
                 end.map_or((Kind::Word, 1), |end| (Kind::Text(rest[2..2 + end].to_owned()), end + 3))
@@ -145,7 +149,8 @@ fn unescape(mut rest: &str) -> String {
 /// `None` unless a number starts here: `1st` is a name.
 fn number_length(rest: &str) -> Option<usize> {
     let bytes = rest.as_bytes();
-    let digits = |from: usize| from + bytes[from.min(bytes.len())..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let digits =
+        |from: usize| from + bytes[from.min(bytes.len())..].iter().take_while(|byte| byte.is_ascii_digit()).count();
     let mut end = digits(0);
     if bytes.get(end) == Some(&b'.') && (end > 0 || digits(1) > 1) {
         end = digits(end + 1);
@@ -160,5 +165,8 @@ fn number_length(rest: &str) -> Option<usize> {
         }
     }
     let suffix = rest[end..].split(|c| !is_word(c)).next().unwrap_or("");
-    ["", "l", "s", "y", "f", "d", "bd"].iter().any(|known| suffix.eq_ignore_ascii_case(known)).then_some(end + suffix.len())
+    ["", "l", "s", "y", "f", "d", "bd"]
+        .iter()
+        .any(|known| suffix.eq_ignore_ascii_case(known))
+        .then_some(end + suffix.len())
 }

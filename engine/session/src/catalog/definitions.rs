@@ -20,7 +20,10 @@ fn check_name(name: &str) -> Result<()> {
     if !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
         return Ok(());
     }
-    Err(Error::analysis("INVALID_SCHEMA_OR_RELATION_NAME", format!("`{name}` may hold only letters, digits and underscores.")))
+    Err(Error::analysis(
+        "INVALID_SCHEMA_OR_RELATION_NAME",
+        format!("`{name}` may hold only letters, digits and underscores."),
+    ))
 }
 
 fn plain_columns(fields: Vec<Field>) -> Vec<ColumnDefinition> {
@@ -28,11 +31,22 @@ fn plain_columns(fields: Vec<Field>) -> Vec<ColumnDefinition> {
 }
 
 impl Context<'_> {
-    pub fn create_database(&self, name: &[String], if_missing: bool, comment: Option<String>, location: Option<String>, properties: Properties) -> Result<()> {
+    pub fn create_database(
+        &self,
+        name: &[String],
+        if_missing: bool,
+        comment: Option<String>,
+        location: Option<String>,
+        properties: Properties,
+    ) -> Result<()> {
         let key = name.last().map(|name| name.to_lowercase()).unwrap_or_default();
         check_name(&key)?;
         if key == GLOBAL_TEMP || self.catalog()?.databases.contains_key(&key) {
-            return if if_missing { Ok(()) } else { Err(Error::analysis("SCHEMA_ALREADY_EXISTS", format!("The database `{key}` already exists."))) };
+            return if if_missing {
+                Ok(())
+            } else {
+                Err(Error::analysis("SCHEMA_ALREADY_EXISTS", format!("The database `{key}` already exists.")))
+            };
         }
         self.update_catalog(|catalog| {
             catalog.databases.insert(key, Database { comment, location, properties, ..Default::default() });
@@ -45,10 +59,16 @@ impl Context<'_> {
             found => found?,
         };
         if key == "default" {
-            return Err(Error::analysis("UNSUPPORTED_FEATURE.DROP_DATABASE", "The default database cannot be dropped."));
+            return Err(Error::analysis(
+                "UNSUPPORTED_FEATURE.DROP_DATABASE",
+                "The default database cannot be dropped.",
+            ));
         }
         if !database.tables.is_empty() && !cascade {
-            return Err(Error::analysis("SCHEMA_NOT_EMPTY", format!("The database `{key}` has tables. Add CASCADE to drop them too.")));
+            return Err(Error::analysis(
+                "SCHEMA_NOT_EMPTY",
+                format!("The database `{key}` has tables. Add CASCADE to drop them too."),
+            ));
         }
         database.tables.keys().try_for_each(|table| self.drop_table(&[key.clone(), table.clone()], false, true))?;
         self.session.names.borrow_mut().routines.retain(|routine, _| !routine.starts_with(&format!("{key}.")));
@@ -62,11 +82,23 @@ impl Context<'_> {
         if self.files().info(path)?.is_some() { self.files().remove(path) } else { Ok(()) }
     }
 
-    pub fn create_temporary_view(&self, name: &[String], scope: ViewScope, replace: bool, comment: Option<String>, body: ViewBody) -> Result<()> {
-        let [short] = name else { return Err(Error::parse("INVALID_TEMP_OBJ_QUALIFIER", "A temporary view's name cannot have a database.")) };
+    pub fn create_temporary_view(
+        &self,
+        name: &[String],
+        scope: ViewScope,
+        replace: bool,
+        comment: Option<String>,
+        body: ViewBody,
+    ) -> Result<()> {
+        let [short] = name else {
+            return Err(Error::parse("INVALID_TEMP_OBJ_QUALIFIER", "A temporary view's name cannot have a database."));
+        };
         let full = if scope == ViewScope::Global { vec![GLOBAL_TEMP.into(), short.clone()] } else { name.to_vec() };
         if self.temporary_view(&full).is_some() && !replace {
-            return Err(Error::analysis("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", format!("The temporary view `{short}` already exists.")));
+            return Err(Error::analysis(
+                "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS",
+                format!("The temporary view `{short}` already exists."),
+            ));
         }
         let view = View { name: short.clone(), comment, body };
         match scope {
@@ -95,14 +127,22 @@ impl Context<'_> {
             return self.create_temporary_view(&view.name, view.scope, view.replace, view.comment, body);
         }
         if has_frames || opened.iter().any(|name| !name.starts_with(super::CATALOG)) {
-            return Err(Error::analysis("INVALID_TEMP_OBJ_REFERENCE", "A permanent view cannot read a temporary view or a DataFrame."));
+            return Err(Error::analysis(
+                "INVALID_TEMP_OBJ_REFERENCE",
+                "A permanent view cannot read a temporary view or a DataFrame.",
+            ));
         }
         match self.entry(&view.name)? {
             Some(_) if view.if_missing => return Ok(()),
             Some(entry) if !view.replace || entry.table.view.is_none() => return Err(already_exists(&view.name)),
             _ => {}
         }
-        let table = Table { schema: frame.schema().to_json(), comment: view.comment, view: Some((view.text, self.current_database())), ..Default::default() };
+        let table = Table {
+            schema: frame.schema().to_json(),
+            comment: view.comment,
+            view: Some((view.text, self.current_database())),
+            ..Default::default()
+        };
         self.save_entry(&self.new_entry(&view.name, table)?)
     }
 
@@ -119,31 +159,55 @@ impl Context<'_> {
         let location = definition.location.or(options.remove("path"));
         let format = self.format(definition.provider.as_deref())?;
         if let (true, Some(path)) = (definition.columns.is_empty(), &location) {
-            let source = Source { format, paths: vec![path.clone()], options: options.clone(), schema: None, plan_id: None };
+            let source =
+                Source { format, paths: vec![path.clone()], options: options.clone(), schema: None, plan_id: None };
             let found = self.discover(&source, None)?;
-            definition.partition_columns = found.partition_columns.iter().map(|column| column.name.to_string()).collect();
+            definition.partition_columns =
+                found.partition_columns.iter().map(|column| column.name.to_string()).collect();
             definition.columns = plain_columns(found.columns());
         }
         let CreateTable { name, partition_columns, comment, properties, provider, columns, .. } = definition;
         let provider = provider.unwrap_or_else(|| format.name().to_lowercase());
-        let mut entry = self.new_entry(&name, Table { provider, options, location, partition_columns, comment, properties, ..Default::default() })?;
+        let mut entry = self.new_entry(
+            &name,
+            Table { provider, options, location, partition_columns, comment, properties, ..Default::default() },
+        )?;
         self.set_columns(&mut entry, columns)?;
         Ok(entry)
     }
 
     fn set_columns(&self, entry: &mut Entry, columns: Vec<ColumnDefinition>) -> Result<()> {
         if columns.is_empty() {
-            return Err(Error::analysis("UNABLE_TO_INFER_SCHEMA", "A table needs columns, a query or a location to read them from."));
+            return Err(Error::analysis(
+                "UNABLE_TO_INFER_SCHEMA",
+                "A table needs columns, a query or a location to read them from.",
+            ));
         }
-        let fields = columns.iter().map(|column| Field { nullable: true, data_type: column.field.data_type.as_nullable(), ..column.field.clone() }).collect_vec();
+        let fields = columns
+            .iter()
+            .map(|column| Field {
+                nullable: true,
+                data_type: column.field.data_type.as_nullable(),
+                ..column.field.clone()
+            })
+            .collect_vec();
         let mut target = entry.target()?;
         // A table's options serve its reader too, and the writer refuses those that it does not know.
         target.options.clear();
-        let positions = self.check_target(&fields.iter().map(|field| Field { data_type: field.data_type.without_char(), ..field.clone() }).collect_vec(), &target)?;
+        let positions = self.check_target(
+            &fields
+                .iter()
+                .map(|field| Field { data_type: field.data_type.without_char(), ..field.clone() })
+                .collect_vec(),
+            &target,
+        )?;
         entry.table.partition_columns = positions.iter().map(|at| fields[*at].name.to_string()).collect();
         let order = (0..fields.len()).filter(|at| !positions.contains(at)).chain(positions.iter().copied());
         entry.table.schema = DataType::structure(order.map(|at| fields[at].clone())).to_json();
-        entry.table.defaults.extend(columns.into_iter().filter_map(|column| Some((column.field.name.to_string(), column.default?))));
+        entry
+            .table
+            .defaults
+            .extend(columns.into_iter().filter_map(|column| Some((column.field.name.to_string(), column.default?))));
         Ok(())
     }
 
@@ -153,10 +217,13 @@ impl Context<'_> {
         }
         if let Some(query) = definition.query.take() {
             if !definition.columns.is_empty() {
-                return Err(Error::parse("_LEGACY_ERROR_TEMP_0035", "CREATE TABLE … AS SELECT takes its columns from the query."));
+                return Err(Error::parse(
+                    "_LEGACY_ERROR_TEMP_0035",
+                    "CREATE TABLE … AS SELECT takes its columns from the query.",
+                ));
             }
             let mode = if definition.if_missing { SaveMode::Ignore } else { SaveMode::ErrorIfExists };
-            return self.create_from(definition, resolver.relation(&query)?, mode, Context::sql_done);
+            return self.create_from(definition, resolver.relation(&query)?, mode, |context| context.sql_done());
         }
         if let Some(model) = definition.like.take() {
             definition.columns = plain_columns(self.declared_fields(&model)?);
@@ -179,8 +246,12 @@ impl Context<'_> {
     }
 
     fn check_location_is_free(&self, entry: &Entry) -> Result<()> {
-        if entry.table.location.is_none() && self.files().info(&entry.path)?.is_some() && !self.files().list(&entry.path)?.is_empty() {
-            let message = format!("The table `{}` cannot be made, because {} already holds files.", entry.name, entry.path);
+        if entry.table.location.is_none()
+            && self.files().info(&entry.path)?.is_some()
+            && !self.files().list(&entry.path)?.is_empty()
+        {
+            let message =
+                format!("The table `{}` cannot be made, because {} already holds files.", entry.name, entry.path);
             return Err(Error::spark(Exception::Runtime, "LOCATION_ALREADY_EXISTS", message));
         }
         Ok(())
@@ -190,16 +261,29 @@ impl Context<'_> {
         self.create_from(definition, input, mode, |_| Ok(vec![]))
     }
 
-    fn create_from(&self, mut definition: CreateTable, input: Frame, mode: SaveMode, then: fn(&Context) -> Result<Responses>) -> Result<Step> {
+    fn create_from(
+        &self,
+        mut definition: CreateTable,
+        input: Frame,
+        mode: SaveMode,
+        then: fn(&Context) -> Result<Responses>,
+    ) -> Result<Step> {
         let (name, earlier) = (definition.name.clone(), self.entry(&definition.name)?);
         match (&earlier, mode) {
             (None, _) | (_, SaveMode::Overwrite) => {}
             (_, SaveMode::Ignore) => return Ok(Step::Done(then(self)?)),
             (Some(entry), SaveMode::Append) => {
                 let same_partitions = definition.partition_columns.is_empty()
-                    || definition.partition_columns.iter().map(|name| name.to_lowercase()).eq(entry.table.partition_columns.iter().map(|name| name.to_lowercase()));
+                    || definition.partition_columns.iter().map(|name| name.to_lowercase()).eq(entry
+                        .table
+                        .partition_columns
+                        .iter()
+                        .map(|name| name.to_lowercase()));
                 if !same_partitions || self.format(definition.provider.as_deref())? != entry.target()?.format {
-                    return Err(Error::analysis("", format!("The table `{}` has another format or other partition columns.", entry.name)));
+                    return Err(Error::analysis(
+                        "",
+                        format!("The table `{}` has another format or other partition columns.", entry.name),
+                    ));
                 }
                 return self.insert(&entry.full_name(), input, Insertion { by_name: true, ..Default::default() }, then);
             }
@@ -208,7 +292,9 @@ impl Context<'_> {
         definition.columns = plain_columns(input.fields());
         let entry = self.define(definition)?;
         match &earlier {
-            Some(earlier) if crate::cache::reads(&input.plan, &earlier.path) => return Err(super::inserts::overwrites_own_input(earlier)),
+            Some(earlier) if crate::cache::reads(&input.plan, &earlier.path) => {
+                return Err(super::inserts::overwrites_own_input(earlier));
+            }
             Some(_) => {}
             None => self.check_location_is_free(&entry)?,
         }
@@ -227,7 +313,9 @@ impl Context<'_> {
         }
         match name {
             [view] => self.session.names.borrow_mut().views.remove(&view.to_lowercase()).is_some(),
-            [database, view] if database.eq_ignore_ascii_case(GLOBAL_TEMP) => self.shared.global_views.borrow_mut().remove(&view.to_lowercase()).is_some(),
+            [database, view] if database.eq_ignore_ascii_case(GLOBAL_TEMP) => {
+                self.shared.global_views.borrow_mut().remove(&view.to_lowercase()).is_some()
+            }
             _ => false,
         }
     }
@@ -238,7 +326,10 @@ impl Context<'_> {
         }
         let Some(entry) = self.entry(name)? else { return if if_exists { Ok(()) } else { Err(not_found(name)) } };
         if only_views && entry.table.view.is_none() {
-            return Err(Error::analysis("WRONG_COMMAND_FOR_OBJECT_TYPE", format!("`{}` is a table: use DROP TABLE.", entry.name)));
+            return Err(Error::analysis(
+                "WRONG_COMMAND_FOR_OBJECT_TYPE",
+                format!("`{}` is a table: use DROP TABLE.", entry.name),
+            ));
         }
         self.drop_caches(|cache| cache.reads(&entry.path));
         self.forget_entry(&entry)?;
@@ -248,9 +339,14 @@ impl Context<'_> {
     pub fn truncate(&self, name: &[String], partition: &PartitionSpec) -> Result<()> {
         let entry = self.stored_table(name)?;
         if entry.table.location.is_some() {
-            return Err(Error::analysis("_LEGACY_ERROR_TEMP_1266", format!("`{}` is an external table, which cannot be truncated.", entry.name)));
+            return Err(Error::analysis(
+                "_LEGACY_ERROR_TEMP_1266",
+                format!("`{}` is an external table, which cannot be truncated.", entry.name),
+            ));
         }
-        self.remove_if_there(&[entry.path.as_str(), &self.partition_path(&entry, partition)?].join("/").trim_end_matches('/').to_owned())?;
+        self.remove_if_there(
+            &[entry.path.as_str(), &self.partition_path(&entry, partition)?].join("/").trim_end_matches('/').to_owned(),
+        )?;
         self.files().make_folder(&entry.path)?;
         self.refresh_caches(&entry.path)
     }
@@ -273,15 +369,23 @@ impl Context<'_> {
             Change::AddColumns(added) => self.set_columns(&mut entry, [columns, added].concat())?,
             Change::CommentColumn(column, comment) => {
                 let found = columns.iter_mut().find(|known| self.conf.same_name(&known.field.name, &column));
-                let found = found.ok_or_else(|| Error::analysis("UNRESOLVED_COLUMN.WITH_SUGGESTION", format!("There is no column `{column}`.")))?;
+                let found = found.ok_or_else(|| {
+                    Error::analysis("UNRESOLVED_COLUMN.WITH_SUGGESTION", format!("There is no column `{column}`."))
+                })?;
                 found.field.metadata = Some(serde_json::json!({"comment": comment}).to_string().into());
                 self.set_columns(&mut entry, columns)?;
             }
             Change::DropPartitions { partitions, if_exists } => {
-                let folders = partitions.iter().map(|spec| Ok(format!("{}/{}", entry.path, self.partition_path(&entry, spec)?))).collect::<Result<Vec<_>>>()?;
+                let folders = partitions
+                    .iter()
+                    .map(|spec| Ok(format!("{}/{}", entry.path, self.partition_path(&entry, spec)?)))
+                    .collect::<Result<Vec<_>>>()?;
                 for (folder, spec) in folders.iter().zip(&partitions) {
                     if spec.is_empty() || !if_exists && self.files().info(folder)?.is_none() {
-                        return Err(Error::analysis("PARTITIONS_NOT_FOUND", format!("There is no partition at {folder}.")));
+                        return Err(Error::analysis(
+                            "PARTITIONS_NOT_FOUND",
+                            format!("There is no partition at {folder}."),
+                        ));
                     }
                 }
                 folders.iter().try_for_each(|folder| self.remove_if_there(folder))?;

@@ -20,7 +20,9 @@ impl Context<'_> {
         match name {
             [table] => Ok((self.current_database(), table.to_lowercase())),
             [database, table] => Ok((database.to_lowercase(), table.to_lowercase())),
-            [catalog, database, table] if catalog.eq_ignore_ascii_case(CATALOG) => Ok((database.to_lowercase(), table.to_lowercase())),
+            [catalog, database, table] if catalog.eq_ignore_ascii_case(CATALOG) => {
+                Ok((database.to_lowercase(), table.to_lowercase()))
+            }
             _ => Err(not_found(name)),
         }
     }
@@ -34,7 +36,9 @@ impl Context<'_> {
     pub(super) fn temporary_view(&self, name: &[String]) -> Option<View> {
         match name {
             [view] => self.session.names.borrow().views.get(&view.to_lowercase()).cloned(),
-            [database, view] if database.eq_ignore_ascii_case(GLOBAL_TEMP) => self.shared.global_views.borrow().get(&view.to_lowercase()).cloned(),
+            [database, view] if database.eq_ignore_ascii_case(GLOBAL_TEMP) => {
+                self.shared.global_views.borrow().get(&view.to_lowercase()).cloned()
+            }
             _ => None,
         }
     }
@@ -47,7 +51,12 @@ impl Context<'_> {
 
     /// A table that holds files, for a statement that changes it.
     pub(super) fn stored_table(&self, name: &[String]) -> Result<Entry> {
-        let is_view = || Error::analysis("EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE", format!("`{}` is a view, and this needs a table.", name.join(".")));
+        let is_view = || {
+            Error::analysis(
+                "EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE",
+                format!("`{}` is a view, and this needs a table.", name.join(".")),
+            )
+        };
         if self.temporary_view(name).is_some() {
             return Err(is_view());
         }
@@ -59,7 +68,9 @@ impl Context<'_> {
         if let Some(view) = self.temporary_view(name) {
             self.opened.borrow_mut().push(name.join(".").to_lowercase());
             let frame = match &view.body {
-                ViewBody::Frame(frame) => frame.over(self.relisted(&frame.plan, |scan| scan.table.is_some())?.renumbered()),
+                ViewBody::Frame(frame) => {
+                    frame.over(self.relisted(&frame.plan, |scan| scan.table.is_some())?.renumbered())
+                }
                 ViewBody::Query(query) => self.inside_view(|| self.resolve(query))?,
             };
             return Ok(frame.qualified(name.to_vec()));
@@ -67,9 +78,13 @@ impl Context<'_> {
         match (self.entry(name)?, name) {
             (Some(entry), _) => Ok(self.open_entry(&entry)?.qualified(entry.full_name())),
             // As in SELECT * FROM parquet.`folder`.
-            (None, [format, path]) if let Ok(format) = Format::parse(format) => {
-                self.read(Source { format, paths: vec![path.clone()], options: Default::default(), schema: None, plan_id: None })
-            }
+            (None, [format, path]) if let Ok(format) = Format::parse(format) => self.read(Source {
+                format,
+                paths: vec![path.clone()],
+                options: Default::default(),
+                schema: None,
+                plan_id: None,
+            }),
             _ => Err(not_found(name)),
         }
     }
@@ -78,10 +93,22 @@ impl Context<'_> {
         self.opened.borrow_mut().push(entry.full_name().join("."));
         let fields = entry.table.fields()?;
         let Some((text, database)) = &entry.table.view else {
-            let (target, schema) = (entry.target()?, fields.into_iter().map(|field| Field { data_type: field.data_type.without_char(), ..field }));
+            let (target, schema) = (
+                entry.target()?,
+                fields.into_iter().map(|field| Field { data_type: field.data_type.without_char(), ..field }),
+            );
             self.files().make_folder(&entry.path)?;
-            let source = Source { format: target.format, paths: vec![target.path], options: target.options, schema: None, plan_id: None };
-            return Ok(Frame::scan(self.discover(&source, Some(&schema.collect::<Vec<_>>()))?, Some(entry.full_name().join("."))));
+            let source = Source {
+                format: target.format,
+                paths: vec![target.path],
+                options: target.options,
+                schema: None,
+                plan_id: None,
+            };
+            return Ok(Frame::scan(
+                self.discover(&source, Some(&schema.collect::<Vec<_>>()))?,
+                Some(entry.full_name().join(".")),
+            ));
         };
         let current = std::mem::replace(&mut self.session.names.borrow_mut().database, database.clone());
         let frame = self.inside_view(|| self.resolve(&kindling_sql::parse_query(text)?));
@@ -95,7 +122,10 @@ impl Context<'_> {
     fn inside_view(&self, resolve: impl FnOnce() -> Result<Frame>) -> Result<Frame> {
         let depth = self.view_depth.get();
         if depth == MAX_VIEW_DEPTH {
-            return Err(Error::analysis("VIEW_EXCEED_MAX_NESTED_DEPTH", format!("Views can be nested at most {MAX_VIEW_DEPTH} deep.")));
+            return Err(Error::analysis(
+                "VIEW_EXCEED_MAX_NESTED_DEPTH",
+                format!("Views can be nested at most {MAX_VIEW_DEPTH} deep."),
+            ));
         }
         self.view_depth.set(depth + 1);
         let frame = resolve();
@@ -111,14 +141,26 @@ impl Context<'_> {
                 return Ok(None);
             }
             let old = &scan.relation;
-            let source = Source { format: old.format, paths: old.paths.clone(), options: old.options.clone(), schema: None, plan_id: None };
+            let source = Source {
+                format: old.format,
+                paths: old.paths.clone(),
+                options: old.options.clone(),
+                schema: None,
+                plan_id: None,
+            };
             let relation = Arc::new(self.discover(&source, Some(&old.columns()))?);
-            Ok(Some(Plan::new(Operator::Scan(Box::new(Scan { relation, ..(**scan).clone() })), vec![], node.output.clone())))
+            Ok(Some(Plan::new(
+                Operator::Scan(Box::new(Scan { relation, ..(**scan).clone() })),
+                vec![],
+                node.output.clone(),
+            )))
         })
     }
 
     pub fn refresh(&self, name: &[String]) -> Result<()> {
         let plan = self.open(name)?.plan;
-        crate::analyze::scans(&plan).flat_map(|scan| &scan.relation.paths).try_for_each(|path| self.refresh_caches(path))
+        crate::analyze::scans(&plan)
+            .flat_map(|scan| &scan.relation.paths)
+            .try_for_each(|path| self.refresh_caches(path))
     }
 }

@@ -17,7 +17,10 @@ const GLOBAL_TEMP: &str = "global_temp";
 
 /// What Spark itself refuses for a table of files.
 pub fn refused(name: &[String], operation: &str) -> Error {
-    Error::analysis("UNSUPPORTED_FEATURE.TABLE_OPERATION", format!("The table {} does not support {operation}.", dotted(name)))
+    Error::analysis(
+        "UNSUPPORTED_FEATURE.TABLE_OPERATION",
+        format!("The table {} does not support {operation}.", dotted(name)),
+    )
 }
 
 fn not_found(name: &[String]) -> Error {
@@ -35,7 +38,10 @@ fn rows(schema: &str, rows: Vec<Vec<Value>>) -> Result<Frame> {
 
 pub fn text_rows(names: &[&str], rows: Vec<Vec<String>>) -> Result<Frame> {
     let fields: Vec<_> = names.iter().map(|name| Field::new(*name, DataType::String, false)).collect();
-    Frame::from_rows(&fields, &rows.into_iter().map(|row| row.into_iter().map(Value::from).collect()).collect::<Vec<_>>())
+    Frame::from_rows(
+        &fields,
+        &rows.into_iter().map(|row| row.into_iter().map(Value::from).collect()).collect::<Vec<_>>(),
+    )
 }
 
 /// `SHOW`'s patterns: `*` is any text, `|` separates alternatives, and case is ignored.
@@ -46,7 +52,9 @@ fn matches_pattern(name: &str, pattern: Option<&str>) -> bool {
         let rest = parts.next().and_then(|first| name.strip_prefix(first));
         match parts.next_back() {
             None => rest == Some(""),
-            Some(last) => rest.and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))).is_some_and(|rest| rest.ends_with(last)),
+            Some(last) => rest
+                .and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)))
+                .is_some_and(|rest| rest.ends_with(last)),
         }
     };
     pattern.is_none_or(|pattern| pattern.trim().to_lowercase().split('|').any(matches))

@@ -77,7 +77,12 @@ impl Entry {
 
     pub fn target(&self) -> Result<Target> {
         let format = kindling_formats::Format::parse(&self.table.provider)?;
-        Ok(Target { format, options: self.table.options.clone(), path: self.path.clone(), partition_columns: self.table.partition_columns.clone() })
+        Ok(Target {
+            format,
+            options: self.table.options.clone(),
+            path: self.path.clone(),
+            partition_columns: self.table.partition_columns.clone(),
+        })
     }
 }
 
@@ -95,7 +100,10 @@ impl Context<'_> {
         let content = self.files().open(&path)?;
         match serde_json::from_slice::<Catalog>(&content.read(0..content.size())?) {
             Ok(catalog) if catalog.version <= VERSION => Ok(catalog),
-            _ => Err(Error::analysis("", format!("{path} is damaged or comes from a newer Kindling. Delete it to start with no tables."))),
+            _ => Err(Error::analysis(
+                "",
+                format!("{path} is damaged or comes from a newer Kindling. Delete it to start with no tables."),
+            )),
         }
     }
 
@@ -103,12 +111,20 @@ impl Context<'_> {
         let (mut catalog, warehouse) = (self.catalog()?, self.warehouse());
         change(&mut catalog);
         self.files().make_folder(&warehouse)?;
-        self.files().write(&format!("{warehouse}/{FILE}"), Arc::new(Bytes::from(serde_json::to_vec(&catalog).map_err(Error::internal)?)))
+        self.files().write(
+            &format!("{warehouse}/{FILE}"),
+            Arc::new(Bytes::from(serde_json::to_vec(&catalog).map_err(Error::internal)?)),
+        )
     }
 
     pub(super) fn save_entry(&self, entry: &Entry) -> Result<()> {
         self.update_catalog(|catalog| {
-            catalog.databases.entry(entry.database.clone()).or_default().tables.insert(entry.name.clone(), entry.table.clone());
+            catalog
+                .databases
+                .entry(entry.database.clone())
+                .or_default()
+                .tables
+                .insert(entry.name.clone(), entry.table.clone());
         })
     }
 
