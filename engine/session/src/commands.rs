@@ -78,7 +78,7 @@ impl Context<'_> {
         let Operator::Local(rows) = &result.plan.op else {
             return Err(Error::internal("a command's result is not local"));
         };
-        let data = Some(wire::ipc(&result.fields(), std::slice::from_ref(&rows.0), &self.conf)?);
+        let data = Some(wire::ipc(&result.fields(), &rows.0, &self.conf)?);
         Ok(command_result(
             RelType::LocalRelation(LocalRelation { data, schema: Some(result.schema().to_json().to_string()) }).into(),
         ))

@@ -36,7 +36,7 @@ pub fn rows(fields: &[Field], batches: Vec<RecordBatch>, conf: &SqlConf) -> Resu
             row_count += batch.num_rows();
             held.push(batch);
         }
-        let data = ipc(fields, &std::mem::take(&mut held), conf)?;
+        let data = ipc(fields, &one_batch(fields, &std::mem::take(&mut held))?, conf)?;
         let batch = ArrowBatch { row_count: row_count as i64, data, start_offset: Some(offset), ..Default::default() };
         responses.push(response(ResponseType::ArrowBatch(batch)));
         offset += row_count as i64;
@@ -45,21 +45,15 @@ pub fn rows(fields: &[Field], batches: Vec<RecordBatch>, conf: &SqlConf) -> Resu
     Ok(responses)
 }
 
-pub fn ipc(fields: &[Field], batches: &[RecordBatch], conf: &SqlConf) -> Result<Bytes> {
+pub fn ipc(fields: &[Field], batch: &RecordBatch, conf: &SqlConf) -> Result<Bytes> {
     let fields = fields
         .iter()
         .map(|field| Field { data_type: field.data_type.transform(&with_distinct_names), ..field.clone() });
     let schema = wire_schema(&fields.collect_vec(), &conf.time_zone);
     let mut writer = StreamWriter::try_new(Vec::new(), &schema)?;
-    for batch in batches {
-        let columns =
-            batch.columns().iter().zip(schema.fields()).map(|(column, field)| conform(column, field.data_type()));
-        let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-        writer.write(&RecordBatch::try_new_with_options(schema.clone(), columns.collect::<Result<_>>()?, &options)?)?;
-    }
-    if batches.is_empty() {
-        writer.write(&RecordBatch::new_empty(schema))?;
-    }
+    let columns = batch.columns().iter().zip(schema.fields()).map(|(column, field)| conform(column, field.data_type()));
+    let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+    writer.write(&RecordBatch::try_new_with_options(schema.clone(), columns.collect::<Result<_>>()?, &options)?)?;
     Ok(writer.into_inner()?.into())
 }
 
