@@ -3,9 +3,11 @@
 import { type Bytes, type Files, writeArchive } from "../js/archive";
 import type { Emscripten } from "../js/emscripten";
 import { Interpreter } from "../js/interpreter";
-import { withoutData } from "./wasm";
+import { bindLibraries } from "./bind";
+import { readExports, readSections, Section, writeExports, writeSections } from "./wasm";
 
 const EMPTY = new Uint8Array();
+const INITIALISERS = ["__wasm_call_ctors", "__wasm_apply_data_relocs"];
 
 /** Gives assets by name. */
 export async function makeSnapshot(
@@ -13,6 +15,7 @@ export async function makeSnapshot(
   files: Files,
   warmUp: string,
 ): Promise<Files> {
+  bindLibraries(files, wasm);
   const { module, libraries, pyodide } = await Interpreter.fresh(wasm, files);
   const imported = JSON.parse(pyodide.runPython(warmUp, { globals: pyodide.runPython("{}") }) as string) as string[];
   zeroFreeMemory(module);
@@ -34,7 +37,14 @@ export async function makeSnapshot(
   ]);
 }
 
-/** What the compiler left in freed blocks would be a third of the download. */
+/** The snapshot holds a linked library's data, which must not be initialised a second time. */
+function withoutData(library: Bytes): Bytes {
+  const trimmed = (exports: Bytes) => writeExports(readExports(exports).filter(({ name }) => !INITIALISERS.includes(name)));
+  const sections = readSections(library).filter(([id]) => id !== Section.data);
+  return writeSections(sections.map(([id, content]) => [id, id === Section.export ? trimmed(content) : content]));
+}
+
+/** What was left in freed blocks would not compress. */
 function zeroFreeMemory(module: Emscripten): void {
   const top = module._sbrk(0);
   const blocks: number[] = [];
