@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use bytes::Bytes;
+use itertools::Itertools;
 use kindling_plan::Operator;
 use kindling_report::{self as report, Metrics, PlanView, Progress};
 use kindling_types::{Blob, Error, Field, Result, SqlConf};
@@ -143,6 +144,14 @@ impl Log {
 
     pub fn stage_started(&mut self, program: &Program, root: u32, coalesced: &[(u32, u32)]) {
         self.stages.push(report::Stage { id: program.stage, root, tasks: program.partitions });
+        for step in &program.steps {
+            if let Operator::Scan(scan) = &step.op
+                && !scan.relation.partition_columns.is_empty()
+            {
+                let folders = scan.relation.files.iter().map(|file| &file.partition_values).unique().count();
+                self.metrics(step.id, program.stage).count("partitions read", folders as u64);
+            }
+        }
         for (exchange, partitions) in coalesced {
             self.metrics(*exchange, program.stage).count("coalesced partitions", (*partitions).into());
         }
