@@ -3,7 +3,7 @@
     native.py SERVER SCRIPT.py        print what the script prints
     native.py SERVER --cases PATH...  compare each case with its .out file
 
-SERVER is the built `stdio` example. There are no executors and no Python functions, so UDF cases need the browser.
+SERVER is the built `stdio` example. There are no executors: Python functions run in this interpreter.
 """
 
 import argparse
@@ -18,6 +18,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import chdir, redirect_stdout
+from importlib import import_module
 from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,6 +28,9 @@ import grpc
 from google.rpc.status_pb2 import Status
 from pyspark.sql.connect.client import DefaultChannelBuilder
 from pyspark.sql.connect.session import SparkSession
+
+sys.path.append(str(Path(__file__).parents[3] / "pyodide/python"))
+insight = import_module("kindling.insight")
 
 
 class CallFailed(grpc.RpcError):  # type: ignore[misc]
@@ -48,29 +52,49 @@ class Channel:
 
     def __init__(self, server: Path) -> None:
         self.server = server
+        self.workers: dict[bytes, Any] = {}
         self.start()
 
     def start(self) -> None:
         self.process: Any = subprocess.Popen([self.server], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-    def call(self, method: str, request: bytes) -> list[bytes]:
-        for frame in (b"cd", os.getcwdb(), method.rpartition("/")[2].encode(), request):
-            self.process.stdin.write(len(frame).to_bytes(4, "little") + frame)
-        self.process.stdin.flush()
-        frames = []
-        while (length := self.process.stdout.read(4)) != bytes(4):
-            if not length:
-                self.start()
-                raise RuntimeError("the engine panicked")
-            frames.append(self.process.stdout.read(int.from_bytes(length, "little")))
+    def call(self, method: str, request: bytes, message: object) -> list[bytes]:
+        self.send(b"cd", os.getcwdb(), method.rpartition("/")[2].encode(), request)
+        *frames, runs = iter(self.receive, b"")
+        if runs != b"![]":
+            insight.record(message, runs[1:].decode())
         if frames[0].startswith(b"-"):
             raise CallFailed(frames[0][1:])
         return [frame[1:] for frame in frames]
 
+    def send(self, *frames: bytes) -> None:
+        for frame in frames:
+            self.process.stdin.write(len(frame).to_bytes(4, "little") + frame)
+        self.process.stdin.flush()
+
+    def receive(self) -> bytes:
+        """The next frame that is not a request for Python, which is served at once."""
+        while length := self.process.stdout.read(4):
+            frame: bytes = self.process.stdout.read(int.from_bytes(length, "little"))
+            mark, number = frame[:1], frame[1:5]
+            if mark == b"s":
+                self.workers[number] = import_module("kindling_worker").Worker(frame[5:], self.pull)
+            elif mark == b"c":
+                self.workers.pop(number).close()
+            elif mark != b"r":
+                return frame
+            self.send(b"=" + (self.workers[number].receive() if mark == b"r" else b""))
+        self.start()
+        raise RuntimeError("the engine panicked")
+
+    def pull(self) -> bytes:
+        self.send(b"?")
+        return self.receive()[1:]
+
     def unary_stream(
         self, method: str, request_serializer: Any, response_deserializer: Any, **_: object
     ) -> Callable[..., Iterator[Any]]:
-        return lambda request, **_: map(response_deserializer, self.call(method, request_serializer(request)))
+        return lambda request, **_: map(response_deserializer, self.call(method, request_serializer(request), request))
 
     def unary_unary(self, method: str, **codecs: Any) -> Callable[..., Any]:
         return lambda request, **_: next(self.unary_stream(method, **codecs)(request))

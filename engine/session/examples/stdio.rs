@@ -1,7 +1,9 @@
 //! Serves Spark Connect calls over standard input and output, for `native.py`. Tasks run in this one thread.
 //!
 //! Every frame starts with its length, as four little-endian bytes. A call is two frames, the method and the request.
-//! The answer is any number of `+` responses or one `-` status, and then an empty frame.
+//! The answer is any number of `+` responses or one `-` status, then `!` with its runs, then an empty frame.
+
+mod client_python;
 
 use std::io::{self, Read, Write};
 use std::rc::Rc;
@@ -10,7 +12,8 @@ use std::time::UNIX_EPOCH;
 use std::{env, fs};
 
 use bytes::Bytes;
-use kindling_exec::Host;
+use client_python::ClientPython;
+use kindling_exec::{Host, Python};
 use kindling_session::{Defaults, Reply, Service};
 use kindling_types::{Blob, Error, FileInfo, FileSystem, Result};
 
@@ -70,7 +73,9 @@ fn write_frame(mark: &[u8], body: &[u8]) -> io::Result<()> {
 fn serve() -> io::Result<()> {
     let disk = Rc::new(Disk(env::current_dir()?.to_string_lossy().into_owned().into()));
     let settings = vec![("spark.sql.shuffle.partitions".into(), "4".into())];
-    let (mut service, host) = (Service::new(disk.clone(), None, Defaults { settings }), Host::new(None, || false));
+    let python: Option<Rc<dyn Python>> = Some(Rc::new(ClientPython::default()));
+    let mut service = Service::new(disk.clone(), python.clone(), Defaults { settings });
+    let host = Host::new(python, || false);
     while let (Ok(method), Ok(request)) = (read_frame(), read_frame()) {
         if method == b"cd" {
             disk.0.replace(String::from_utf8_lossy(&request).into_owned());
@@ -87,7 +92,7 @@ fn serve() -> io::Result<()> {
                 Reply::Failed(status) => break write_frame(b"-", &status)?,
             }
         }
-        service.take_runs();
+        write_frame(b"!", &serde_json::to_vec(&service.take_runs())?)?;
         write_frame(b"", b"")?;
         io::stdout().flush()?;
     }
