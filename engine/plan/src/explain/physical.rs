@@ -43,6 +43,7 @@ pub(super) fn is_pipelined(parts: &[&Plan]) -> bool {
         Operator::Limit { scope, .. } => *scope != LimitScope::Collect,
         Operator::Join(join) => join.strategy != Some(JoinStrategy::Cartesian),
         Operator::Cached(cached) => cached.level.is_none(),
+        Operator::Union => node.inputs.iter().all(|input| is_pipelined(&self::parts(input))),
         _ => false,
     }
 }

@@ -111,6 +111,8 @@ fn reassemble(node: &Plan, needs: &[Ids], inputs: Vec<Plan>) -> Plan {
     let narrow = |((input, needed), before): ((Plan, &Ids), &Plan)| match node.op {
         _ if takes_all_columns(&node.op) => input.exactly(&before.output),
         Operator::Project(_) | Operator::Filter(_) => input,
+        // Together they are a top-k.
+        Operator::Limit { .. } if matches!(input.op, Operator::Sort { global: true, .. }) => input,
         _ if input.output.iter().all(|column| needed.contains(&column.id)) => input,
         _ => input.clone().select(input.output.iter().filter(|column| needed.contains(&column.id)).cloned()),
     };

@@ -70,7 +70,10 @@ fn enter(mut node: Plan, mut conditions: Vec<Expr>) -> (Kept, Below) {
             return ((node, vec![]), below);
         }
         op if !op.expressions().iter().all(|expr| expr.is_deterministic()) => (vec![], conditions),
-        Operator::Project(exprs) => inline(conditions, &definitions(&node.output, exprs), |_| true),
+        Operator::Project(exprs) => {
+            let results = aggregate_results(&node, exprs);
+            inline(conditions, &definitions(&node.output, exprs), |part| !reads_any(part, &results))
+        }
         Operator::Aggregate { keys, .. } if !keys.is_empty() => {
             let grouped = ids(&node.output[..keys.len()]);
             inline(conditions, &definitions(&node.output, keys), |part| belongs_to(part, &grouped))
@@ -89,6 +92,13 @@ fn enter(mut node: Plan, mut conditions: Vec<Expr>) -> (Kept, Below) {
     };
     let below = node.inputs.iter().cloned().zip([passed].into_iter().chain(std::iter::repeat(vec![]))).collect();
     ((node, stopped), below)
+}
+
+/// The columns of a projection that come from the aggregates below it. A condition on them can go no further.
+fn aggregate_results(node: &Plan, exprs: &[Expr]) -> Ids {
+    let Operator::Aggregate { keys, .. } = &node.inputs[0].op else { return Ids::default() };
+    let results = ids(&node.inputs[0].output[keys.len()..]);
+    node.output.iter().zip(exprs).filter(|(_, expr)| reads_any(expr, &results)).map(|(column, _)| column.id).collect()
 }
 
 /// Splits conditions into those rewritten over the definitions' inputs, and those that stay.

@@ -3,7 +3,7 @@
 use kindling_functions::{Expr, Op};
 use kindling_types::{Result, SqlConf};
 
-use super::{local, simplify};
+use super::{local, projections, simplify};
 use crate::scalar::calls_python;
 use crate::{JoinHint, Operator, Plan};
 
@@ -27,6 +27,7 @@ pub(super) fn prepare(plan: &Plan, conf: &SqlConf) -> Result<Plan> {
             }
             _ => Plan::new(op, inputs, node.output.clone()),
         };
+        let plan = projections::name_at_source(&plan).unwrap_or(plan);
         // As in Spark, local rows meet every expression before pruning, and all in partition 0.
         Ok((local::evaluate(plan, conf)?, hint))
     });

@@ -3,7 +3,7 @@
 use kindling_functions::{ColumnId, Expr, Op};
 use rustc_hash::FxHashMap;
 
-use crate::scalar::{definitions, field_root, stays_shallow, substitute};
+use crate::scalar::{columns_of, definitions, field_root, ids, stays_shallow, substitute};
 use crate::{Operator, Plan};
 
 /// One projection in place of `upper` and the one below it, unless that would repeat work or a random choice.
@@ -24,6 +24,22 @@ pub(super) fn collapse(upper: &Plan) -> Option<Plan> {
     }
     let merged = consumers.iter().map(|consumer| substitute(consumer.clone(), &definitions)).collect();
     Some(Plan::new(Operator::Project(merged), lower.inputs.clone(), upper.output.clone()))
+}
+
+/// Where a projection only names a column that a window or generator makes, lets that operator use the name itself.
+pub(super) fn name_at_source(upper: &Plan) -> Option<Plan> {
+    let (Operator::Project(exprs), [lower]) = (&upper.op, &upper.inputs[..]) else { return None };
+    if !matches!(lower.op, Operator::Window(_) | Operator::Generate { .. }) {
+        return None;
+    }
+    let (passed, kept) = (ids(&lower.inputs[0].output), ids(&upper.output));
+    let named = exprs.iter().zip(upper.output.iter()).filter_map(|(expr, column)| Some((expr.as_column()?, column)));
+    let names: FxHashMap<_, _> = named.filter(|(id, _)| !passed.contains(id) && !kept.contains(id)).collect();
+    let output: Vec<_> = lower.output.iter().map(|column| names.get(&column.id).map_or(column, |name| name).clone()).collect();
+    let columns = columns_of(&output);
+    let definitions = definitions(&lower.output, &columns);
+    let exprs = exprs.iter().map(|expr| substitute(expr.clone(), &definitions));
+    Some(Plan::new(lower.op.clone(), lower.inputs.clone(), output).project(upper.output.iter().cloned().zip(exprs)))
 }
 
 /// A short chain of Python calls counts, as in Spark: equal calls are made once when they are extracted.
