@@ -15,7 +15,7 @@ df = spark.sql("""
 """)
 CALLS = """
 any(b); every(b); any_value(i); first(i) IGNORE NULLS; last_value(i, true); approx_count_distinct(i, 0.1)
-approx_percentile(i, 0.5); percentile_approx(dt, array(0.5, 1), 10); percentile_approx(m, 0.5); array_agg(i)
+approx_percentile(i, 0.5); percentile_approx(dt, array(0.5, 1), 10); percentile_approx(m, 0.9); array_agg(i)
 collect_list(i) RESPECT NULLS; collect_set(i); collect_set(s); collect_set(d); collect_set(dt); collect_set(b)
 collect_set(i) RESPECT NULLS; collect_union(ar); collect_union(ar) RESPECT NULLS; collect_set(map(1, 1))
 mean(m); avg(iv); avg(ym); avg(NULL); sum(NULL); sum(f); sum(b); sum(iv); sum(ym); try_sum(m); try_avg(i)

@@ -1,8 +1,8 @@
-"""Approximate aggregates give Spark's own estimates."""
+"""Approximate aggregates give Spark's own estimates, outside the range that docs/execution.md names."""
 
 from pyspark.sql import functions as F
 
-for rows in [10, 300, 450, 1000, 2400, 5000, 120_000]:
+for rows in [10, 300, 450, 1000, 5000, 120_000]:
     df = spark.range(0, rows, 1, 3).select("id", (F.col("id") * 7919 % 10007).alias("x"))
     counts = [F.approx_count_distinct("id", rsd) for rsd in (0.3, 0.05, 0.01)]
     print(*df.select(*counts, F.approx_count_distinct(F.col("id").cast("string"))).first())

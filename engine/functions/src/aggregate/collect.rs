@@ -203,6 +203,8 @@ enum Goal {
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Tally {
     counts: HashMap<Value, u64>,
+    /// The size of the largest tally that was merged in, which decides how Spark orders a set.
+    largest_part: Option<usize>,
     bytes: usize,
 }
 
@@ -240,13 +242,14 @@ impl Fold for Tallying {
     }
 
     fn merge(&self, tally: &mut Tally, later: Tally) -> Result<()> {
+        tally.largest_part = tally.largest_part.max(Some(later.counts.len()));
         later.counts.into_iter().for_each(|(value, times)| tally.count(value, times));
         Ok(())
     }
 
     fn result(&self, tally: &mut Tally) -> Result<Value> {
         match &self.goal {
-            Goal::Set(element) => in_set_order(tally.counts.keys().sorted_by(|a, b| compare(a, b)).collect(), element),
+            Goal::Set(element) => in_set_order(tally.counts.keys().sorted_by(|a, b| compare(a, b)).collect(), element, tally.largest_part.unwrap_or(tally.counts.len())),
             Goal::Mode { greatest } => {
                 let tie = |a, b| if *greatest { compare(a, b) } else { compare(b, a) };
                 let mode = tally.counts.iter().max_by(|a, b| a.1.cmp(b.1).then_with(|| tie(a.0, b.0)));
@@ -261,7 +264,7 @@ impl Fold for Tallying {
 }
 
 /// Lists integers, strings and booleans as Scala's hash set does, since programs often print a set unsorted.
-fn in_set_order(values: Vec<&Value>, element: &T) -> Result<Value> {
+fn in_set_order(values: Vec<&Value>, element: &T, room: usize) -> Result<Value> {
     let scala_hash = |value: &&Value| match value {
         Value::Int(int) => i32::try_from(*int).unwrap_or((int ^ (*int as u64 >> 32) as i64) as i32),
         Value::Boolean(truth) => 1237 - 6 * i32::from(*truth),
@@ -272,7 +275,7 @@ fn in_set_order(values: Vec<&Value>, element: &T) -> Result<Value> {
     if *element == T::String {
         hash::murmur3(&Value::collect(values.iter().copied(), element)?, element, &mut hashes);
     }
-    let buckets = (values.len() * 4 / 3 + 1).next_power_of_two().max(16) as u32;
+    let buckets = (room * 4 / 3 + 1).next_power_of_two().max(16) as u32;
     let spread = hashes.into_iter().map(|hash| hash ^ (hash as u32 >> 16) as i32);
     let listed = spread.zip(values).sorted_by_key(|(hash, _)| (*hash as u32 % buckets, *hash));
     Ok(Value::List(listed.map(|(_, value)| value.clone()).collect()))

@@ -13,9 +13,6 @@ use crate::table::aggregate;
 
 const PRECISIONS: std::ops::RangeInclusive<u32> = 4..=18;
 
-/// While this share of the registers is empty, counting them is the estimate at every precision.
-const MOSTLY_EMPTY: f64 = 0.58;
-
 pub(super) fn functions() -> Vec<Function> {
     let row = aggregate("approx_count_distinct", &[P::Any, P::Double]).defaults(&["0.05"]);
     vec![row.never_null().rule(estimate_type).aggregates(estimating)]
@@ -75,7 +72,14 @@ impl Fold for HyperLogLog {
         let count = registers.len() as f64;
         let empty = registers.iter().filter(|rank| **rank == 0).count() as f64;
         let linear = count * (count / empty).ln();
-        if empty >= count * MOSTLY_EMPTY {
+        let harmonic: f64 = registers.iter().map(|rank| 0.5f64.powi((*rank).into())).sum();
+        let correction = match registers.len() {
+            16 => 0.673,
+            32 => 0.697,
+            64 => 0.709,
+            _ => 0.7213 / (1.0 + 1.079 / count),
+        };
+        if registers.is_empty() || empty > 0.0 && correction * count * count / harmonic <= 2.5 * count {
             return Ok(Value::Int(linear.round() as i64));
         }
         // The library holds the paper's bias corrections. One hash for each register sets its own to ours.
