@@ -21,6 +21,7 @@ mod records;
 mod relation;
 mod scalar;
 mod shape;
+mod sniff;
 mod split;
 mod text;
 pub mod variant;
@@ -35,6 +36,7 @@ pub use read::{Batches, parse_lines, read};
 pub use records::malformed;
 pub use relation::*;
 pub use scalar::widen;
+pub use sniff::{ReadLine, read_line};
 pub use split::{FileRange, Split, splits};
 pub use write::{FileWriter, check_write};
 

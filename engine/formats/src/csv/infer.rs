@@ -15,13 +15,13 @@ use crate::scalar::{Locale, exact_decimal, guess_number, guess_wide_number, pars
 /// Date patterns whose text can also be read as a timestamp without a pattern.
 const TIMESTAMP_DATES: [&str; 7] = ["yyyy-MM-dd", "yyyy-M-d", "yyyy-M-dd", "yyyy-MM-d", "yyyy-MM", "yyyy-M", "yyyy"];
 
-struct Guesser<'a> {
+pub(crate) struct Guesser<'a> {
     options: &'a CsvOptions,
     /// None if dates are not looked for.
     date: Option<Pattern>,
     dates_are_timestamps: bool,
     prefers_ntz: bool,
-    types: Vec<DataType>,
+    pub(crate) types: Vec<DataType>,
 }
 
 pub(crate) fn infer(corpus: &Corpus, settings: Settings) -> Result<Vec<Field>> {
@@ -77,7 +77,7 @@ pub fn schema_of_csv(record: &str, options: &Options, conf: &SqlConf) -> Result<
 }
 
 /// A name that is repeated gets its position.
-fn column_names(record: &str, cells: &Cells, options: &CsvOptions, conf: &SqlConf) -> Vec<String> {
+pub(crate) fn column_names(record: &str, cells: &Cells, options: &CsvOptions, conf: &SqlConf) -> Vec<String> {
     let given = |index| options.value(cells.get(record, index)).filter(|name| options.header && !name.is_empty());
     let key = |name: &str| if conf.case_sensitive { name.to_owned() } else { name.to_lowercase() };
     let counts = (0..cells.len()).filter_map(given).map(key).counts();
@@ -90,7 +90,7 @@ fn column_names(record: &str, cells: &Cells, options: &CsvOptions, conf: &SqlCon
 }
 
 impl<'a> Guesser<'a> {
-    fn new(options: &'a CsvOptions, settings: Settings) -> Result<Guesser<'a>> {
+    pub(crate) fn new(options: &'a CsvOptions, settings: Settings) -> Result<Guesser<'a>> {
         let date_format = settings.text("dateFormat", TIMESTAMP_DATES[0]);
         Ok(Guesser {
             options,
@@ -105,7 +105,7 @@ impl<'a> Guesser<'a> {
         })
     }
 
-    fn add(&mut self, record: &str, cells: &Cells) {
+    pub(crate) fn add(&mut self, record: &str, cells: &Cells) {
         for index in 0..self.types.len() {
             let so_far = &self.types[index];
             let Some(text) = self.options.value(cells.get(record, index)).filter(|text| !text.is_empty()) else {
@@ -159,7 +159,7 @@ impl<'a> Guesser<'a> {
         }
     }
 
-    fn fields(self, names: Vec<String>) -> Vec<Field> {
+    pub(crate) fn fields(self, names: Vec<String>) -> Vec<Field> {
         let field =
             |(name, found)| Field::new(name, if found == DataType::Null { DataType::String } else { found }, true);
         names.into_iter().zip(self.types).map(field).collect()

@@ -8,9 +8,11 @@ mod write;
 
 pub use convert::from_csv;
 pub(crate) use convert::{parse_lines, read};
-pub(crate) use infer::infer;
 pub use infer::schema_of_csv;
+pub(crate) use infer::{Guesser, column_names, infer};
 use kindling_types::{Error, Exception, Result};
+pub(crate) use source::Source;
+pub(crate) use tokens::Cells;
 pub use write::CsvWriter;
 
 use crate::charset::Charset;

@@ -13,6 +13,8 @@ pub struct Cells {
     rewritten: String,
     /// Whether the record broke a limit, or a rule for quotes.
     refused: bool,
+    /// Whether the text ended inside quotes.
+    pub is_open: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +36,10 @@ impl Cells {
             Cell::Plain(start, end) => Some(&record[start..end]),
             Cell::Rewritten(start, end) => Some(&self.rewritten[start..end]),
         }
+    }
+
+    pub fn texts<'a>(&'a self, record: &'a str) -> impl Iterator<Item = &'a str> + Clone {
+        (0..self.len()).map(|index| self.get(record, index).unwrap_or_default())
     }
 
     pub fn check(&self, record: &str) -> Result<()> {
@@ -60,7 +66,7 @@ impl Cells {
     fn read_until(&mut self, ending: u8, text: &str, dialect: &Dialect) -> usize {
         self.cells.clear();
         self.rewritten.clear();
-        self.refused = false;
+        (self.refused, self.is_open) = (false, false);
         let (scanner, mut at) = (Scanner { bytes: text.as_bytes(), dialect, ending }, 0);
         loop {
             if dialect.trim_start {
@@ -94,6 +100,7 @@ impl Cells {
         let (mut pending, mut at) = (start, start);
         let (kept, end) = loop {
             let Some(offset) = memchr3(quote, escape, escape_escape, &bytes[at..]) else {
+                self.is_open = true;
                 break (text.len(), text.len());
             };
             at += offset;
