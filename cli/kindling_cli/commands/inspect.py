@@ -9,7 +9,7 @@ from kindling_cli.errors import Failure
 from kindling_cli.runner import files_under, open_runner
 
 SHOW = """\
-table = {code}
+{setup}table = {code}
 table.printSchema()
 table.show({rows}, truncate=False)
 print("rows:", table.count())
@@ -34,8 +34,8 @@ def main(arguments: Namespace) -> int:
         if not result.error:
             # Standard output holds only the table, so that two files can be compared by it.
             notes = [f"note: {note}" for note in result.value["notes"]]
-            print(result.value["code"], *notes, sep="\n", file=sys.stderr, flush=True)
-            result = runner.run(SHOW.format(code=result.value["code"], rows=arguments.rows))
+            print(result.value["setup"] + result.value["code"], *notes, sep="\n", file=sys.stderr, flush=True)
+            result = runner.run(SHOW.format(**result.value, rows=arguments.rows))
     if result.error:
         raise Failure(result.error.message)
     print(result.text, end="")

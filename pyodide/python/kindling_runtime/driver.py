@@ -75,6 +75,8 @@ def _answer(kind: str, body: dict[str, Any]) -> Any:
             from kindling_runtime import editing
 
             return {"Complete": editing.complete, "Help": editing.explain, "Tables": editing.tables}[kind](**body)
+        case "Call" if body["name"] == "read_line":
+            return _read_line(**body["arguments"])
         case "Call":
             sessions.enter(body["session"])
             page.host.printer.begin(cells.PRINT_LIMIT)
@@ -83,6 +85,14 @@ def _answer(kind: str, body: dict[str, Any]) -> Any:
         case "Reset":
             _reset(body["session"])
     return None
+
+
+def _read_line(path: str) -> Any:
+    while "need" in (answer := json.loads(page.host.readLine(path))):
+        page.fetch(answer["need"])
+    if "problem" in answer:
+        raise ValueError(answer["problem"])
+    return answer["line"]
 
 
 def _reset(session: str) -> None:

@@ -118,6 +118,10 @@ export class Driver {
     }
   }
 
+  readLine(path: string): string {
+    return guarded(() => this.engine.readLine(path));
+  }
+
   cancel(call: number): void {
     guarded(() => this.engine.cancel(call));
     this.pool.dispatch();

@@ -18,6 +18,8 @@ export interface DriverEngine {
   cancel(call: number): void;
   /** As JSON. */
   takeRuns(): string | undefined;
+  /** As JSON. */
+  readLine(path: string): string;
   progress(): object | null;
   setExecutors(count: number): void;
   nextCommand(): Command | null;

@@ -8,8 +8,10 @@ use js_sys::Function;
 use kindling_exec::{Command, Host, Python};
 use kindling_protocol::{decode, encode};
 use kindling_session::{CallId, Defaults, Reply, Service};
+use kindling_types::Error;
 use pyodide_bridge::{FileStore, PyodideFiles, PyodidePython};
 use serde::Serialize;
+use serde_json::json;
 use wasm_bindgen::prelude::*;
 
 use crate::stop_check;
@@ -33,6 +35,7 @@ enum WireCommand {
 pub struct Driver {
     service: Service,
     host: Host,
+    files: Rc<PyodideFiles>,
 }
 
 #[wasm_bindgen]
@@ -41,9 +44,11 @@ impl Driver {
     pub fn new(files: FileStore, pyodide: JsValue, settings: JsValue, is_stopped: Function) -> Result<Driver, JsValue> {
         let python: Rc<dyn Python> = Rc::new(PyodidePython::new(pyodide, 0.0));
         let settings = decode::<BTreeMap<String, String>>(settings)?.into_iter().collect();
+        let files = Rc::new(PyodideFiles(files));
         Ok(Driver {
-            service: Service::new(Rc::new(PyodideFiles(files)), Some(python.clone()), Defaults { settings }),
+            service: Service::new(files.clone(), Some(python.clone()), Defaults { settings }),
             host: Host::new(Some(python), stop_check(is_stopped)),
+            files,
         })
     }
 
@@ -68,6 +73,17 @@ impl Driver {
     pub fn take_runs(&mut self) -> Result<Option<String>, JsError> {
         let runs = self.service.take_runs();
         Ok((!runs.is_empty()).then(|| serde_json::to_string(&runs)).transpose()?)
+    }
+
+    /// As JSON: the line that reads a file, a path to fetch first, or why the file cannot be read.
+    #[wasm_bindgen(js_name = readLine)]
+    pub fn read_line(&self, path: &str) -> String {
+        match kindling_formats::read_line(&*self.files, path) {
+            Ok(line) => json!({ "line": line }),
+            Err(Error::Need(address)) => json!({ "need": address }),
+            Err(error) => json!({ "problem": error.to_string() }),
+        }
+        .to_string()
     }
 
     pub fn progress(&mut self) -> Result<JsValue, JsValue> {

@@ -53,13 +53,13 @@ impl Cells {
     }
 
     /// Reads all of `text` as one record, in which a line feed is an ordinary character.
-    pub fn read_single(&mut self, text: &str, dialect: &Dialect) {
+    pub(super) fn read_single(&mut self, text: &str, dialect: &Dialect) {
         // UTF-8 never has this byte.
         self.read_until(0xff, text, dialect);
     }
 
     /// Reads the record that starts `text`, up to a line feed outside quotes, and gives its length.
-    pub fn read(&mut self, text: &str, dialect: &Dialect) -> usize {
+    pub(super) fn read(&mut self, text: &str, dialect: &Dialect) -> usize {
         self.read_until(b'\n', text, dialect)
     }
 

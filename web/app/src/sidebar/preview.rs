@@ -18,6 +18,8 @@ const HEAD_BYTES: i32 = 4_000;
 /// How to read a file as people really saved it.
 #[derive(Deserialize)]
 pub struct ReadLine {
+    /// Statements to run first, each with its line end.
+    pub setup: String,
     pub code: String,
     /// What was ambiguous.
     pub notes: Vec<String>,
@@ -89,7 +91,7 @@ impl Component for FileDialog {
         match step {
             Step::Content(content, head) => (self.content, self.head) = (Some(content), head),
             Step::Line(Ok(line)) => {
-                let source = format!("display(({}).limit(200))", line.code);
+                let source = format!("{}display(({}).limit(200))", line.setup, line.code);
                 let cell = Cell { id: self.id.clone(), source, session: SESSION.into(), ..Cell::default() };
                 let shown = context.props().env.backend.runtime.run(cell);
                 context.link().send_future_batch(async { shown.await.err().map(|error| Step::Problem(error.message)) });
@@ -121,7 +123,7 @@ impl Component for FileDialog {
         html! {
             <Modal title={path.clone()} class="large" on_close={env.send.reform(|()| Message::Open(None))}>
                 if let Some(line) = &self.line {
-                    <Code code={line.code.clone()} />
+                    <Code code={format!("{}{}", line.setup, line.code)} />
                     for note in &line.notes { <p class="callout">{note}</p> }
                 }
                 if let Some(problem) = &self.problem {

@@ -54,15 +54,15 @@ impl Workspace {
             let line = line.await;
             send.emit(Message::Dismiss(waiting));
             match line {
-                Ok(ReadLine { code, notes }) => {
+                Ok(ReadLine { setup, code, notes }) => {
                     let name = script::variable_for(&path);
                     send.emit(if can_add {
                         Message::Add {
                             after: None,
-                            cells: vec![(Kind::Python, format!("{name} = {code}\ndisplay({name})"))],
+                            cells: vec![(Kind::Python, format!("{setup}{name} = {code}\ndisplay({name})"))],
                         }
                     } else {
-                        Message::Notify(Notice::info(format!("{name} = {code}")))
+                        Message::Notify(Notice::info(format!("{setup}{name} = {code}")))
                     });
                     notes
                         .into_iter()
