@@ -34,10 +34,8 @@ impl ScalarFormat {
     }
 
     pub fn for_reading(settings: Settings) -> Result<ScalarFormat> {
-        let legacy =
-            settings.conf.get("spark.sql.legacy.timeParserPolicy").is_some_and(|x| x.eq_ignore_ascii_case("legacy"));
         let format = ScalarFormat::new(settings, |name, _| settings.get(name).map(Pattern::for_parsing).transpose())?;
-        Ok(ScalarFormat { falls_back: settings.flag("enableDateTimeParsingFallback", legacy)?, ..format })
+        Ok(ScalarFormat { falls_back: settings.flag("enableDateTimeParsingFallback", false)?, ..format })
     }
 
     pub fn for_writing(settings: Settings) -> Result<ScalarFormat> {

@@ -20,7 +20,7 @@ pub(crate) struct Guesser<'a> {
     /// None if dates are not looked for.
     date: Option<Pattern>,
     dates_are_timestamps: bool,
-    prefers_ntz: bool,
+
     pub(crate) types: Vec<DataType>,
 }
 
@@ -97,10 +97,6 @@ impl<'a> Guesser<'a> {
             date: settings.flag("preferDate", true)?.then(|| Pattern::for_parsing(&date_format)).transpose()?,
             dates_are_timestamps: settings.get("timestampFormat").is_none()
                 && TIMESTAMP_DATES.contains(&date_format.as_str()),
-            prefers_ntz: settings
-                .conf
-                .get("spark.sql.timestampType")
-                .is_some_and(|name| name.eq_ignore_ascii_case("timestamp_ntz")),
             types: vec![],
         })
     }
@@ -132,9 +128,8 @@ impl<'a> Guesser<'a> {
             DataType::Decimal(..) => (0, guess_wide_number(text)),
             DataType::Double => (0, number::parse_double(text).map(|_| DataType::Double)),
             DataType::Date => (1, None),
-            DataType::TimestampNtz => (2, None),
-            DataType::Timestamp => (3, None),
-            _ => (4, None),
+            DataType::Timestamp => (2, None),
+            _ => (3, None),
         };
         let local_whole = || {
             exact_decimal(&options.locale.plain_decimal(text)).filter(|found| matches!(found, DataType::Decimal(_, 0)))
@@ -150,10 +145,7 @@ impl<'a> Guesser<'a> {
             Some(number) => number,
             None if stage == 0 && options.special_float(text).is_some() => DataType::Double,
             None if stage <= 1 && self.date.as_ref().is_some_and(|date| date.parse(text).is_ok()) => DataType::Date,
-            None if stage <= 2 && self.prefers_ntz && scalars.parse_timestamp_ntz(text).is_some() => {
-                DataType::TimestampNtz
-            }
-            None if stage <= 3 && scalars.parse_timestamp(text).is_some() => DataType::Timestamp,
+            None if stage <= 2 && scalars.parse_timestamp(text).is_some() => DataType::Timestamp,
             None if parse_boolean(text).is_some() => DataType::Boolean,
             None => DataType::String,
         }

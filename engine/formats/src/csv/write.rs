@@ -94,7 +94,8 @@ impl CsvWriter {
                 }
                 match self.options.null_value.as_str() {
                     "" if out.ends_with(' ') => out.truncate(out.len() - 1),
-                    text => out.push_str(text),
+                    "" => {}
+                    text => out.extend([if out.ends_with(' ') { "" } else { " " }, text]),
                 }
                 Ok(())
             }))

@@ -20,11 +20,11 @@ const UNITS: [(&str, Unit); 11] = [
     ("minute", Unit::Micros(MICROS_PER_MINUTE)),
     ("hour", Unit::Micros(MICROS_PER_HOUR)),
     ("day", Unit::Micros(MICROS_PER_DAY)),
-    ("dayofyear", Unit::Micros(MICROS_PER_DAY)),
     ("week", Unit::Micros(7 * MICROS_PER_DAY)),
     ("month", Unit::Months(1)),
     ("quarter", Unit::Months(3)),
     ("year", Unit::Months(12)),
+    ("dayofyear", Unit::Micros(MICROS_PER_DAY)),
 ];
 
 pub(super) fn functions() -> Vec<Function> {
@@ -161,7 +161,7 @@ fn timestamp_add(row: &Row, zone: Zone) -> Result<Value> {
 
 fn timestamp_diff(row: &Row, zone: Zone) -> Result<Value> {
     let (start, end) = (zone.to_local(row.int(1)), zone.to_local(row.int(2)));
-    match find_unit(&UNITS, row, "DATETIME_UNIT")? {
+    match find_unit(&UNITS[..10], row, "DATETIME_UNIT")? {
         Unit::Micros(size) => long(((i128::from(end) - i128::from(start)) / i128::from(size)).try_into().ok()),
         Unit::Months(size) => {
             // A day that is not complete does not count.

@@ -5,7 +5,7 @@ use bigdecimal::RoundingMode::Down;
 use kindling_types::number::power_of_ten;
 use kindling_types::time::*;
 
-use super::{int, long, long_overflow, require_time_type, timestamp_type, zone_for};
+use super::{int, long, long_overflow, require_time_type, zone_for};
 use crate::decimal::{self, scale_of};
 use crate::errors::{ANSI_HINT, arithmetic};
 use crate::prelude::*;
@@ -105,7 +105,6 @@ fn local_now(row: &Row) -> Result<i64> {
 }
 
 fn time_digits(call: &mut Call) -> Result<T> {
-    require_time_type(call.conf)?;
     Ok(T::Time(call.constant_in(0, 0..=6)? as u8))
 }
 
@@ -116,11 +115,7 @@ fn time_parts(call: &mut Call) -> Result<T> {
 
 /// Takes six numbers or a date and a time, and then a zone.
 fn timestamp_parts(call: &mut Call) -> Result<T> {
-    let data_type = match call.name {
-        name if name.ends_with("_ntz") => T::TimestampNtz,
-        name if name.ends_with("_ltz") => T::Timestamp,
-        _ => timestamp_type(call.conf),
-    };
+    let data_type = if call.name.ends_with("_ntz") { T::TimestampNtz } else { T::Timestamp };
     let params: &[P] = match (call.args.len(), call.name.ends_with("_ntz")) {
         (1..=3, false) | (2, true) => &[P::Date, P::Time, P::String],
         (6, _) | (7, false) => &[P::Int, P::Int, P::Int, P::Int, P::Int, P::Decimal, P::String],
@@ -159,7 +154,7 @@ fn make_timestamp(args: &Args) -> Result<ArrayRef> {
 fn date_of(row: &Row) -> Result<Date> {
     let [year, month, day] = [0, 1, 2].map(|index| row.int(index));
     Date::new(year, month, day)
-        .ok_or_else(|| out_of_bounds(row, format!("There is no date with year {year}, month {month} and day {day}")))
+        .ok_or_else(|| out_of_bounds(format!("There is no date with year {year}, month {month} and day {day}")))
 }
 
 /// The hour is argument `first`, and the minute follows it.
@@ -167,23 +162,15 @@ fn clock_at(row: &Row, first: usize, micros: i128) -> Result<Clock> {
     let (hour, minute, micros) = (row.int(first), row.int(first + 1), micros as i64);
     Clock::new(hour, minute, micros.div_euclid(MICROS_PER_SECOND), micros.rem_euclid(MICROS_PER_SECOND) * 1000)
         .ok_or_else(|| {
-            out_of_bounds(
-                row,
-                format!(
-                    "There is no time with hour {hour}, minute {minute} and second {}",
-                    decimal::text(micros.into(), 6)
-                ),
-            )
+            out_of_bounds(format!(
+                "There is no time with hour {hour}, minute {minute} and second {}",
+                decimal::text(micros.into(), 6)
+            ))
         })
 }
 
-fn out_of_bounds(row: &Row, problem: String) -> Error {
-    let (subclass, hint) = if let T::Time(_) = row.result_type() { ("WITHOUT", "") } else { ("WITH", ANSI_HINT) };
-    Error::spark(
-        Exception::DateTime,
-        &format!("DATETIME_FIELD_OUT_OF_BOUNDS.{subclass}_SUGGESTION"),
-        format!("{problem}. {hint}"),
-    )
+fn out_of_bounds(problem: String) -> Error {
+    Error::spark(Exception::DateTime, "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION", problem + ".")
 }
 
 /// Fills in zeros up to `count` arguments, of which the last is seconds.
@@ -222,17 +209,16 @@ fn from_epoch(row: &Row) -> Result<Value> {
         return Err(arithmetic("", "Rounding necessary"));
     }
     if row.data_type(0).is_floating() && !row.float(0).is_finite() {
-        Ok(Value::Null)
-    } else {
-        long(counted_micros(row))
+        return Ok(Value::Null);
     }
+    counted_micros(row)
+        .map(Value::Int)
+        .ok_or_else(|| arithmetic("DATETIME_OVERFLOW", "Datetime operation overflow: the timestamp is out of range."))
 }
 
 fn time_from(row: &Row) -> Result<Value> {
     let micros = counted_micros(row).filter(|micros| (0..MICROS_PER_DAY).contains(micros) && !row.float(0).is_nan());
-    micros
-        .map(|micros| (micros * 1000).into())
-        .ok_or_else(|| out_of_bounds(row, "The value is not within a day".into()))
+    micros.map(|micros| (micros * 1000).into()).ok_or_else(|| out_of_bounds("The value is not within a day".into()))
 }
 
 fn counted_micros(row: &Row) -> Option<i64> {

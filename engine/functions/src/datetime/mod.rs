@@ -33,14 +33,6 @@ fn in_zone(args: &Args, index: usize, body: impl Fn(&Row, Zone) -> Result<Value>
     args.map(|row| body(row, zone))
 }
 
-/// What `TIMESTAMP` means in this session.
-fn timestamp_type(conf: &SqlConf) -> T {
-    match conf.get("spark.sql.timestampType") {
-        Some(name) if name.eq_ignore_ascii_case("timestamp_ntz") => T::TimestampNtz,
-        _ => T::Timestamp,
-    }
-}
-
 fn require_time_type(conf: &SqlConf) -> Result<()> {
     if conf.flag("spark.sql.timeType.enabled", false) {
         return Ok(());
@@ -54,7 +46,7 @@ fn calendar_interval(row: &Row, index: usize) -> CalendarInterval {
 }
 
 fn long_overflow() -> Error {
-    crate::errors::arithmetic("ARITHMETIC_OVERFLOW", "long overflow.")
+    crate::errors::arithmetic("", "long overflow")
 }
 
 /// `None` is an overflow.

@@ -144,7 +144,9 @@ pub(crate) fn operate(args: &Args) -> Result<ArrayRef> {
     let signed = |value: i64| value.checked_mul(sign).ok_or_else(long_overflow);
     match (args.data_type(0), args.data_type(1)) {
         (T::CalendarInterval, _) => args.map(|row| scale_calendar(row, symbol == Some('/'))),
-        (T::YearMonthInterval(..), _) => args.map(|row| int(scale(row, symbol == Some('/'))?)),
+        (T::YearMonthInterval(..), _) => {
+            args.map(|row| int(scale(row, symbol == Some('/'))?).map_err(|_| long_overflow()))
+        }
         (T::DayTimeInterval(..), _) => args.map(|row| scale(row, symbol == Some('/')).map(Value::Int)),
         (T::Time(_), T::Time(_)) => args.map(|row| Ok(((row.int(0) - row.int(1)) / 1000).into())),
         (T::Time(_), _) => args.map(|row| {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use kindling_types::time::{self, MICROS_PER_SECOND, Pattern, Zone};
 
-use super::{long_overflow, require_time_type, timestamp_type, zone_for};
-use crate::errors::ANSI_HINT;
+use super::{long_overflow, require_time_type};
+
 use crate::eval::Memo;
 use crate::prelude::*;
 use crate::{CastMode, cast, coerce};
@@ -47,9 +47,9 @@ pub(super) fn functions() -> Vec<Function> {
 fn reading_type(call: &mut Call) -> Result<T> {
     let data_type = match call.name {
         "to_date" | "try_to_date" => T::Date,
-        "to_timestamp_ltz" => T::Timestamp,
+
         "to_timestamp_ntz" => T::TimestampNtz,
-        _ => timestamp_type(call.conf),
+        _ => T::Timestamp,
     };
     if !(data_type == T::Timestamp && call.data_type(0).is_numeric() && call.args.len() == 1) {
         call.expect(0, READABLE)?;
@@ -95,7 +95,7 @@ fn with_patterns(
 }
 
 fn read(args: &Args) -> Result<ArrayRef> {
-    let (wanted, zone) = (args.result_type(), zone_for(args.result_type(), args.conf)?);
+    let (wanted, zone) = (args.result_type(), Zone::of(args.conf)?);
     let result = |instant: Option<i64>| {
         let instant = instant.ok_or_else(long_overflow)?;
         Ok(match wanted {
@@ -106,7 +106,7 @@ fn read(args: &Args) -> Result<ArrayRef> {
     };
     match args.data_type(0) {
         T::Date => args.map(|row| result(zone.start_of_day(row.int(0)))),
-        T::TimestampNtz if *wanted == T::Date => args.map(|row| Ok(time::day_of(row.int(0)).into())),
+
         T::Timestamp | T::TimestampNtz => args.map(|row| result(Some(row.int(0)))),
         _ => with_patterns(args, Pattern::for_parsing, |pattern| {
             args.map(|row| {
@@ -122,14 +122,7 @@ fn read(args: &Args) -> Result<ArrayRef> {
                         return Err(Error::spark(Exception::DateTime, "CANNOT_PARSE_TIMESTAMP", message));
                     }
                 };
-                if *wanted == T::TimestampNtz && parsed.zone.is_some() {
-                    let message = format!(
-                        "Unable to parse '{}' as \"TIMESTAMP_NTZ\", since it has a zone. {ANSI_HINT}",
-                        row.str(0)
-                    );
-                    return Err(crate::errors::runtime("CANNOT_PARSE_STRING_AS_DATATYPE", message));
-                }
-                result(parsed.instant(zone))
+                result(if *wanted == T::TimestampNtz { parsed.local() } else { parsed.instant(zone) })
             })
         }),
     }

@@ -67,7 +67,8 @@ fn parse_json(args: &Args) -> Result<ArrayRef> {
     let mut tape = Tape::default();
     build(args, |row, out| {
         let malformed = || kindling_formats::malformed(row.str(0));
-        VariantBuilder::of_json(tape.parse(row.str(0), Syntax::default()).ok_or_else(malformed)?)?.push_to(out);
+        let node = tape.parse(row.str(0), Syntax::default()).ok_or_else(malformed)?;
+        VariantBuilder::of_json(node).map_err(|_| malformed())?.push_to(out);
         Ok(())
     })
 }

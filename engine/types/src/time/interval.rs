@@ -99,7 +99,12 @@ impl Family {
         if out_of_range.is_some() || !(-self.limit..self.limit).contains(&(sign * total)) {
             let field = out_of_range.unwrap_or(self.names[usize::from(first)]);
             let reason = format!("Error parsing '{text}' to a {} interval: the {field} is out of range.", self.name);
-            return Err(failure("INTERVAL_PARSING", reason));
+            let is_plain = out_of_range.is_some() && self.units.len() == 4;
+            return Err(if is_plain {
+                Error::spark(Exception::IllegalArgument, "", reason)
+            } else {
+                failure("INTERVAL_PARSING", reason)
+            });
         }
         Ok((sign * total) as i64)
     }

@@ -81,16 +81,6 @@ impl Pattern {
         Pattern::compile(pattern, true)
     }
 
-    /// Whether the pattern has a date field, a time field, and a zone or offset, outside its optional sections.
-    pub fn needs(&self) -> (bool, bool, bool) {
-        let any = |test: fn(&Item) -> bool| self.items.iter().any(test);
-        (
-            any(|item| item.field().is_some_and(|field| field.is_date())),
-            any(|item| item.field().is_some_and(|field| !field.is_date())),
-            any(Item::is_zone),
-        )
-    }
-
     fn compile(pattern: &str, parsing: bool) -> Result<Pattern> {
         let invalid = || unrecognised(pattern);
         let has_era = pattern.split('\'').step_by(2).any(|part| part.contains('G'));
@@ -108,13 +98,16 @@ impl Pattern {
                 '[' if outer.len() < MAX_NESTING => outer.push(std::mem::take(&mut items)),
                 ']' => close_section(&mut items, outer.pop().ok_or_else(invalid)?),
                 '[' | '{' | '}' | '#' => return Err(invalid()),
-                'Y' | 'W' | 'w' | 'u' | 'e' | 'c' => {
-                    let message = format!(
-                        "Week-based pattern letters, such as '{next}', are unsupported. Use the SQL function EXTRACT."
-                    );
-                    let condition = "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN";
-                    return Err(Error::spark(Exception::IllegalArgument, condition, message));
+                'A' | 'B' | 'n' | 'N' | 'p' => {
+                    let message =
+                        format!("Unrecognized datetime pattern: '{pattern}'. Illegal pattern character: {next}.");
+                    return Err(Error::spark(
+                        Exception::IllegalArgument,
+                        "INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER",
+                        message,
+                    ));
                 }
+                'g' | 'v' => return Err(Error::unsupported(format!("the pattern letter {next}"))),
                 'E' | 'F' | 'q' | 'Q' if parsing => return Err(invalid()),
                 letter if letter.is_ascii_alphabetic() => {
                     let count = 1 + chars.peeking_take_while(|next| *next == letter).count();
@@ -148,7 +141,7 @@ fn push(items: &mut Vec<Item>, item: Item) {
 /// Spark words the failure differently if its older formatter would have taken the pattern.
 fn unrecognised(pattern: &str) -> Error {
     let message = format!(
-        "Unrecognized datetime pattern: '{pattern}'. See https://spark.apache.org/docs/latest/sql-ref-datetime-pattern.html."
+        "Unrecognized datetime pattern: '{pattern}'. A year is yyyy, a day dd and a weekday E; see https://spark.apache.org/docs/latest/sql-ref-datetime-pattern.html."
     );
     let mut letters = pattern.split('\'').step_by(2).flat_map(str::chars).filter(char::is_ascii_alphabetic);
     let older_takes_it = letters.all(|letter| "GyMdkHmsSEDFwWahKzZYuXL".contains(letter))
