@@ -132,9 +132,7 @@ impl<'a> Reader<'a> {
         let mut fields = Vec::new();
         loop {
             let name = self.name()?;
-            if depth > 0 {
-                self.symbol(':');
-            }
+            self.symbol(':');
             let mut field = Field::new(name, self.data_type(depth + 1)?, true);
             field.nullable = !self.keywords(&["not", "null"]);
             if self.keywords(&["comment"]) {
