@@ -154,6 +154,11 @@ impl PythonFunction {
     pub fn is_aggregate(&self) -> bool {
         matches!(self.eval_type, 202 | 217 | 252 | 254)
     }
+
+    /// Whether this is an `arrow_udtf`.
+    pub fn takes_batches(&self) -> bool {
+        self.eval_type == 302
+    }
 }
 
 impl Expr {

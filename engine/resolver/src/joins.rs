@@ -238,6 +238,10 @@ impl Resolver<'_> {
         else {
             return Ok(None);
         };
+        if matches!(&generator.op, kindling_functions::Op::Python(function) if function.takes_batches()) {
+            let message = "An Arrow UDTF takes whole batches, so a lateral join cannot match its rows with their input.";
+            return Err(Error::analysis("LATERAL_JOIN_WITH_ARROW_UDTF_UNSUPPORTED", message));
+        }
         let outer = outer || *keeps_empty;
         let mut frame = side_by_side(
             left,

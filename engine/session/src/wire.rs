@@ -152,7 +152,6 @@ fn java_class(exception: Exception) -> &'static str {
         Exception::IllegalArgument => "java.lang.IllegalArgumentException",
         Exception::NoSuchElement => "org.apache.spark.SparkNoSuchElementException",
         Exception::NumberFormat => "java.lang.NumberFormatException",
-        Exception::Pickle => "net.razorvine.pickle.PickleException",
         Exception::Runtime => "org.apache.spark.SparkRuntimeException",
         Exception::Spark => "org.apache.spark.SparkException",
         Exception::UnsupportedOperation => "java.lang.UnsupportedOperationException",

@@ -43,8 +43,6 @@ pub enum Exception {
     IllegalArgument,
     NoSuchElement,
     NumberFormat,
-    /// `net.razorvine.pickle.PickleException`.
-    Pickle,
     Runtime,
     Spark,
     UnsupportedOperation,

@@ -32,8 +32,11 @@ class Worker:
         self._pull = pull
         self._meter = Meter(None)
         self._messages = self._run()
-        task = self._setup.header.get("task")
-        self._context = task and TaskContext(**task, cpus=1, cpuAmount=Decimal(1), resources={}, localProperties={})
+        self._context = None
+        if task := self._setup.header.get("task"):
+            # Its constructor would make it current, in a driver too.
+            self._context = object.__new__(TaskContext)
+            TaskContext.__init__(self._context, **task, cpus=1, cpuAmount=Decimal(1), resources={}, localProperties={})
 
     def receive(self) -> bytes:
         """Runs until there is output, an error or the end."""

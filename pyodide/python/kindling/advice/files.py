@@ -70,7 +70,7 @@ def _symptom(read: Any, df: DataFrame) -> tuple[str, str, str, str] | None:
         if line
     ]
     given = options.get("sep", options.get("delimiter", ",")).replace("\\t", "\t")
-    if not read._schema and (title := _title(lines, options.get("comment"))):
+    if not read._schema and (title := _title(lines, given, options.get("comment"))):
         return (
             "The first line of this file is a title, not the table's header.",
             f"The columns are {names[:4]}, but the table starts at {lines[title][:60]!r}.",
@@ -108,7 +108,7 @@ def _separator(lines: list[str]) -> str | None:
     return max(steady, key=lambda mark: (bare[0].count(mark), mark != ","), default=None)
 
 
-def _title(lines: list[str], comment: str | None) -> int:
+def _title(lines: list[str], given: str, comment: str | None) -> int:
     """How many lines come before the table: lines of one cell, above lines of several."""
     lines_read = [line for line in lines if not (comment and line.startswith(comment))]
     separator = _separator(lines_read[len(lines_read) // 2 :]) if len(lines_read) >= 3 else None
@@ -117,7 +117,8 @@ def _title(lines: list[str], comment: str | None) -> int:
     cells = [sum(map(bool, line.split(separator))) for line in lines_read]
     usual = Counter(cells).most_common(1)[0][0]
     first_of_table = next(position for position, count in enumerate(cells) if count >= usual)
-    has_title = first_of_table and cells[0] == 1 and usual > 1
+    is_read_well = given != separator and len({line.count(given) for line in lines_read}) == 1 and given in lines[0]
+    has_title = first_of_table and cells[0] == 1 and usual > 1 and not is_read_well
     return lines.index(lines_read[first_of_table]) if has_title else 0
 
 

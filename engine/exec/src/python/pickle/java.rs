@@ -15,9 +15,14 @@ pub fn integer_hash(number: i64, is_long: bool) -> u32 {
     (if is_long { number ^ (number >> 32) } else { number }) as u32
 }
 
-/// The buckets of a map that was given its entries one by one.
-pub fn grown_table(entries: usize) -> usize {
-    (entries * 4).div_ceil(3).next_power_of_two().max(16)
+/// The fewest buckets that hold these entries.
+pub fn fitting_table(entries: usize) -> usize {
+    (entries * 4).div_ceil(3).next_power_of_two()
+}
+
+/// The buckets of a map that started at the default size.
+fn grown_table(entries: usize) -> usize {
+    fitting_table(entries).max(16)
 }
 
 pub fn sort_as_hash_map<T>(entries: &mut [T], buckets: usize, hash: impl Fn(&T) -> u32) {

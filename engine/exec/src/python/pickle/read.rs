@@ -216,12 +216,14 @@ fn array_items<'a>(code: u8, format: i64, bytes: &[u8]) -> Result<Vec<Object<'a>
         .collect())
 }
 
+/// The client picks its exception by the Java class that the message names.
 pub(super) fn unreadable(what: &str) -> Error {
     let message = format!(
-        "A pickled function returned a value that Spark cannot read: expected zero arguments for construction of \
-         ClassDict (for {what}). Return plain Python values, such as float(x), int(x) or x.tolist()."
+        "A pickled function returned a value that Spark cannot read. Return plain Python values, such as float(x), \
+         int(x) or x.tolist(). net.razorvine.pickle.PickleException: expected zero arguments for construction of \
+         ClassDict (for {what})."
     );
-    Error::spark(Exception::Pickle, "", message)
+    Error::spark(Exception::Spark, "", message)
 }
 
 #[cold]

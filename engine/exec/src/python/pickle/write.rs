@@ -82,7 +82,7 @@ fn writer<'a>(array: &'a ArrayRef, data_type: &DataType, as_bytes: bool) -> Resu
             let is_long = **key == DataType::Long;
             Box::new(move |out, row| {
                 let mut entries: Vec<_> = span(maps.value_offsets(), row).collect();
-                let buckets = java::grown_table(entries.len());
+                let buckets = java::fitting_table(entries.len());
                 java::sort_as_hash_map(&mut entries, buckets, |&entry| match Value::at(maps.keys(), entry) {
                     Value::String(text) => java::text_hash(&text),
                     Value::Int(number) => java::integer_hash(number, is_long),
