@@ -1,7 +1,7 @@
 //! What a worker lends to the tasks that it runs.
 
-use std::cell::RefCell;
-use std::collections::VecDeque;
+use std::cell::{Cell, RefCell};
+use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
 use arrow::array::ArrayRef;
@@ -10,6 +10,7 @@ use kindling_types::Result;
 use crate::Python;
 use crate::batches::array_bytes;
 use crate::limits::DECODED_CACHE_BYTES;
+use crate::operators::BuildSide;
 
 /// Keep one for a worker's whole life: it holds the worker's decoded copies of cached partitions.
 #[derive(Clone)]
@@ -17,18 +18,19 @@ pub struct Host {
     pub(crate) python: Option<Rc<dyn Python>>,
     pub(crate) interrupted: Rc<dyn Fn() -> bool>,
     pub(crate) decoded: Rc<DecodedColumns>,
+    pub(crate) broadcasts: Rc<Broadcasts>,
 }
 
 impl Host {
     /// `interrupted` is asked between batches, some tens of times a second.
     pub fn new(python: Option<Rc<dyn Python>>, interrupted: impl Fn() -> bool + 'static) -> Host {
-        Host { python, interrupted: Rc::new(interrupted), decoded: Rc::default() }
+        Host { python, interrupted: Rc::new(interrupted), decoded: Rc::default(), broadcasts: Rc::default() }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct ColumnKey {
-    pub cache: u32,
+    pub cache: u64,
     pub partition: u32,
     pub column: u32,
 }
@@ -62,7 +64,29 @@ impl DecodedColumns {
         Ok(chunks)
     }
 
-    pub fn retain(&self, live_caches: &[u32]) {
+    pub fn retain(&self, live_caches: &[u64]) {
         self.0.borrow_mut().retain(|(key, ..)| live_caches.contains(&key.cache));
+    }
+}
+
+/// The broadcast sides that joins of the latest stage have built, by operator, for its next tasks to use.
+#[derive(Default)]
+pub(crate) struct Broadcasts {
+    program: Cell<u64>,
+    sides: RefCell<HashMap<u32, Rc<BuildSide>>>,
+}
+
+impl Broadcasts {
+    pub fn keep_only(&self, program: u64) {
+        if self.program.replace(program) != program {
+            self.sides.take();
+        }
+    }
+
+    pub fn get(&self, join: u32, build: impl FnOnce() -> Result<BuildSide>) -> Result<Rc<BuildSide>> {
+        let known = self.sides.borrow().get(&join).cloned();
+        let side = known.map_or_else(|| build().map(Rc::new), Ok)?;
+        self.sides.borrow_mut().insert(join, side.clone());
+        Ok(side)
     }
 }

@@ -32,6 +32,12 @@ impl Packet {
     }
 }
 
+/// Names something that workers may remember. It is random, since a worker can outlive a session or a driver.
+pub(crate) fn unique_key() -> u64 {
+    let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
+    high ^ low
+}
+
 /// An operator, as a stage holds it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Step {
@@ -49,6 +55,7 @@ pub struct Step {
 /// What all the tasks of a stage share.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Program {
+    pub key: u64,
     pub conf: Arc<SqlConf>,
     pub stage: u32,
     pub partitions: u32,
@@ -67,7 +74,7 @@ pub(crate) enum Sink {
     /// The second half: routes rows by each partition's greatest key.
     Route(Vec<SortKey>, Vec<Bytes>),
     /// Files the rows by column.
-    Cache(u32),
+    Cache(u64),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -76,7 +83,7 @@ pub(crate) struct Task {
     pub partition: u32,
     pub attempt: u32,
     pub parts: Arc<[Part]>,
-    pub live_caches: Vec<u32>,
+    pub live_caches: Vec<u64>,
 }
 
 /// One partition of one step. A task's parts are in postfix order, so that no depth of plan needs recursion.
@@ -93,7 +100,7 @@ pub(crate) enum Source {
     Parts(Vec<usize>),
     Blocks(Vec<Streams>),
     Cache {
-        cache: u32,
+        cache: u64,
         rows: u64,
         columns: Vec<(u32, Streams)>,
     },

@@ -16,6 +16,7 @@ pub fn run_task(task: &Packet, host: &Host) -> Result<Packet> {
 pub(crate) fn execute(task: &Task, blobs: &[Blob], host: &Host) -> Result<(TaskOutput, Vec<Blob>)> {
     let program = &task.program;
     host.decoded.retain(&task.live_caches);
+    host.broadcasts.keep_only(program.key);
     let state = TaskState::new(host, program.stage, task.partition, program.partitions, task.attempt);
     let contexts: Vec<_> = task.parts.iter().map(|part| Context::new(&program.conf, part.partition, &state)).collect();
     let sink = Context::new(&program.conf, task.partition, &state);

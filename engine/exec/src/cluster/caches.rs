@@ -15,14 +15,14 @@ use crate::limits;
 /// One block for each partition, filed by column.
 pub(super) struct Cache {
     /// Names this filling to executors. Unlike the cache's id, it is never used again.
-    pub key: u32,
+    pub key: u64,
     pub blocks: Vec<Block>,
     pub rows: Vec<u64>,
     pub statistics: Arc<Statistics>,
 }
 
 impl Cache {
-    pub fn new(key: u32, tasks: impl Iterator<Item = Finished>) -> Cache {
+    pub fn new(key: u64, tasks: impl Iterator<Item = Finished>) -> Cache {
         let (mut blocks, mut rows, mut profiles) = (Vec::new(), Vec::new(), Vec::new());
         for task in tasks {
             blocks.push(task.block);
@@ -40,17 +40,11 @@ impl Cache {
 #[derive(Default)]
 pub(super) struct Caches {
     filled: HashMap<u64, Rc<Cache>>,
-    keys_given: u32,
 }
 
 impl Caches {
     pub fn get(&self, id: u64) -> Option<&Rc<Cache>> {
         self.filled.get(&id)
-    }
-
-    pub fn new_key(&mut self) -> u32 {
-        self.keys_given += 1;
-        self.keys_given
     }
 
     pub fn check_room(&self, bytes: u64) -> Result<()> {
@@ -66,7 +60,7 @@ impl Caches {
         self.filled.remove(&id)
     }
 
-    pub fn live_keys(&self) -> Vec<u32> {
+    pub fn live_keys(&self) -> Vec<u64> {
         self.filled.values().map(|cache| cache.key).collect()
     }
 }

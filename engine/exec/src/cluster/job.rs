@@ -18,7 +18,7 @@ use super::stages::{self, Goal, Stage};
 use super::{JobId, TaskId};
 use crate::block::Block;
 use crate::limits;
-use crate::packet::{Program, Sink, Survey, Task, TaskOutput};
+use crate::packet::{Program, Sink, Survey, Task, TaskOutput, unique_key};
 
 /// Each round of a limit's partitions is this many times those read so far.
 const LIMIT_SCALE_UP: usize = 4;
@@ -60,7 +60,7 @@ pub(super) struct Finished {
 }
 
 impl Job {
-    pub fn new(id: JobId, plan: &Plan, conf: Arc<SqlConf>, caches: &mut Caches) -> Result<Job> {
+    pub fn new(id: JobId, plan: &Plan, conf: Arc<SqlConf>, caches: &Caches) -> Result<Job> {
         let stages = stages::cut(plan, caches, &conf)?;
         let mut readers = vec![0; stages.len()];
         stages.iter().flat_map(Stage::needs).for_each(|needed| readers[needed] += 1);
@@ -126,7 +126,8 @@ impl Job {
             }
         };
         let steps = stage.nodes.iter().map(|node| node.step.clone()).collect();
-        let program = Arc::new(Program { conf: conf.clone(), stage: index as u32, partitions, steps, sink });
+        let program =
+            Arc::new(Program { key: unique_key(), conf: conf.clone(), stage: index as u32, partitions, steps, sink });
         self.log.stage_started(&program, stage.root, &slices.coalesced);
         let (tiny, needs_python, finished) = (slices.tiny, slices.needs_python, BTreeMap::new());
         let running = Running { program, slices: slices.tasks, tiny, needs_python, queued: 0, finished, bytes: 0 };

@@ -60,7 +60,7 @@ impl Cluster {
     pub fn submit(&mut self, plan: &Plan, conf: Arc<SqlConf>) -> Result<JobId> {
         let id = JobId(self.jobs_submitted);
         self.jobs_submitted += 1;
-        self.jobs.insert(id, Job::new(id, plan, conf, &mut self.caches)?);
+        self.jobs.insert(id, Job::new(id, plan, conf, &self.caches)?);
         self.advance(id, Ok(()));
         Ok(id)
     }

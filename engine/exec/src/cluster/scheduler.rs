@@ -24,14 +24,14 @@ pub(super) struct Request {
     /// Sending it to an executor would take longer than running it.
     pub tiny: bool,
     /// The largest cached partition that it reads.
-    pub cached: Option<(u32, u32)>,
+    pub cached: Option<(u64, u32)>,
 }
 
 #[derive(Default)]
 struct Executor {
     running: Option<Request>,
     /// The cached partitions that it has read, and so probably holds decoded.
-    holds: HashSet<(u32, u32)>,
+    holds: HashSet<(u64, u32)>,
 }
 
 #[derive(Default)]
@@ -99,7 +99,7 @@ impl Scheduler {
         self.executors.iter().any(|executor| executor.running.as_ref().is_some_and(|running| running.id == id))
     }
 
-    pub fn forget_cache(&mut self, cache: u32) {
+    pub fn forget_cache(&mut self, cache: u64) {
         for executor in &mut self.executors {
             executor.holds.retain(|(held, _)| *held != cache);
         }

@@ -35,7 +35,7 @@ pub(super) struct Slice {
     pub blobs: Vec<Blob>,
     pub shuffle_bytes: u64,
     /// The size and name of the largest cached partition that it reads.
-    pub cached: Option<(u64, (u32, u32))>,
+    pub cached: Option<(u64, (u64, u32))>,
     bytes: u64,
 }
 

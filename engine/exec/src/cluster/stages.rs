@@ -8,6 +8,7 @@ use kindling_plan::{Cached, ExchangeOrigin, LimitScope, Operator, Partitioning, 
 use kindling_types::{Error, Result, SqlConf};
 
 use super::caches::{Cache, Caches};
+use crate::packet::unique_key;
 use crate::{Step, limits};
 
 /// Operators that run together, with no exchange between them.
@@ -57,7 +58,7 @@ pub(super) enum Goal {
     /// `id` is `None` if it was uncached meanwhile.
     Cache {
         id: Option<u64>,
-        key: u32,
+        key: u64,
         checkpoint: bool,
     },
 }
@@ -85,7 +86,7 @@ impl Stage {
 }
 
 /// Each stage comes after those that it needs, so the last gives the result.
-pub(super) fn cut(plan: &Plan, caches: &mut Caches, conf: &SqlConf) -> Result<Vec<Stage>> {
+pub(super) fn cut(plan: &Plan, caches: &Caches, conf: &SqlConf) -> Result<Vec<Stage>> {
     let ids = kindling_plan::operator_ids(plan, conf);
     let mut cutter = Cutter {
         stages: Vec::new(),
@@ -108,7 +109,7 @@ struct Cutter<'a> {
     /// By `Plan::address`.
     ids: HashMap<usize, u32>,
     seen: HashSet<u32>,
-    caches: &'a mut Caches,
+    caches: &'a Caches,
     filling: HashMap<u64, usize>,
     /// The stage of each exchange and broadcast, by its fingerprint.
     shuffles: HashMap<u64, usize>,
@@ -193,7 +194,7 @@ impl Cutter<'_> {
             return Ok(feed);
         }
         let source = cached.source.as_ref().ok_or_else(|| Error::internal("a cache with neither rows nor a plan"))?;
-        let goal = Goal::Cache { id: Some(cached.id), key: self.caches.new_key(), checkpoint: cached.level.is_none() };
+        let goal = Goal::Cache { id: Some(cached.id), key: unique_key(), checkpoint: cached.level.is_none() };
         let stage = self.stage(source, goal, self.id(source))?;
         self.filling.insert(cached.id, stage);
         Ok(Feed::Filling(stage))

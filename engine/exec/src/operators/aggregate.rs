@@ -1,4 +1,4 @@
-//! Hash aggregation, which gives groups in the order they were first seen, and `observe`.
+//! Hash aggregation and `observe`.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -11,6 +11,7 @@ use kindling_functions::{Attribute, Evaluator, Expr, Op};
 use kindling_plan::AggregateMode;
 use kindling_types::{Field, Result, arrow_schema};
 
+use super::group_order::GroupOrder;
 use super::rows::keep_rows;
 use crate::batches::{batch_bytes, flat_mapped, generated, merge, new_batch, sliced, unnamed_batch};
 use crate::context::{Evaluators, Reservation};
@@ -39,7 +40,14 @@ pub(super) fn aggregate(
         open = None;
         aggregator.finish().map(Some)
     });
-    Ok(flat_mapped(results, |all| Ok(sliced(all))))
+    let (order, width, context) = (GroupOrder::of(keys, aggregates, mode), keys.len(), context.clone());
+    Ok(flat_mapped(results, move |all| {
+        let keys = all.columns().get(..width).unwrap_or_default();
+        Ok(match order.arrange(keys, all.num_rows(), &context)? {
+            Some(order) => super::sort::in_order(all, order),
+            None => sliced(all),
+        })
+    }))
 }
 
 pub(super) fn observe(

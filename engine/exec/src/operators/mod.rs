@@ -2,6 +2,7 @@
 
 pub(crate) mod aggregate;
 pub(crate) mod files;
+mod group_order;
 mod join;
 mod round_robin;
 mod rows;
@@ -15,6 +16,7 @@ use kindling_functions::Op;
 use kindling_plan::{LimitScope, Operator};
 use kindling_types::{Error, Result};
 
+pub(crate) use self::join::BuildSide;
 pub(crate) use self::rows::limit;
 use crate::batches::schema_of;
 use crate::{Batches, Context, Input, Step};

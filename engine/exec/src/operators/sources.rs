@@ -43,7 +43,7 @@ pub(crate) fn blocks(blocks: &[Streams], blobs: &[Blob]) -> Batches {
 
 pub(crate) fn cached(
     step: &Step,
-    cache: u32,
+    cache: u64,
     rows: u64,
     columns: &[(u32, Streams)],
     blobs: &[Blob],
@@ -66,7 +66,7 @@ pub(crate) fn cached(
 }
 
 /// Files a partition by column, and keeps this worker's copy so that it need not be decoded.
-pub(super) fn store(cache: u32, batches: Vec<RecordBatch>, width: usize, context: &Context) -> Result<Block> {
+pub(super) fn store(cache: u64, batches: Vec<RecordBatch>, width: usize, context: &Context) -> Result<Block> {
     let column = |index| batches.iter().map(|batch| Ok(batch.project(&[index])?)).collect::<Result<Vec<_>>>();
     let lists = (0..width).map(column).collect::<Result<Vec<_>>>()?;
     for (column, list) in (0..).zip(&lists) {

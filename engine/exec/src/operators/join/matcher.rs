@@ -1,13 +1,52 @@
 //! The three ways to find the build rows that a streamed row may match.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
-use arrow::array::ArrayRef;
+use arrow::array::{Array, ArrayRef, RecordBatch};
 use arrow::buffer::NullBuffer;
 use kindling_functions::SortOrder;
+use kindling_plan::JoinStrategy;
 use kindling_types::Result;
 
+use crate::batches::batch_bytes;
+use crate::context::Evaluators;
 use crate::keys::{Comparable, KeyTable, MISSING};
+use crate::{Context, Input};
+
+/// The side that a join holds, ready to be searched.
+pub(crate) struct BuildSide {
+    pub(super) rows: RecordBatch,
+    pub(super) row_bytes: u64,
+    pub(super) bytes: u64,
+    pub(super) has_null_key: bool,
+    pub(super) matcher: RefCell<Matcher>,
+}
+
+impl BuildSide {
+    pub(super) fn new(
+        input: Input,
+        keys: &Evaluators,
+        null_safe: Vec<bool>,
+        strategy: JoinStrategy,
+        context: &Context,
+    ) -> Result<BuildSide> {
+        let (rows, _memory) = input.gather(context)?;
+        let (keys, bytes) = (keys.evaluate(&rows)?, batch_bytes(&rows));
+        let matcher = match strategy {
+            _ if keys.is_empty() => Matcher::Every(rows.num_rows() as u32),
+            JoinStrategy::SortMerge => Matcher::merge(&keys, null_safe)?,
+            _ => Matcher::hash(&keys, null_safe)?,
+        };
+        Ok(BuildSide {
+            row_bytes: bytes / rows.num_rows().max(1) as u64,
+            bytes: bytes + matcher.bytes(),
+            has_null_key: keys.iter().any(|key| key.logical_null_count() > 0),
+            rows,
+            matcher: RefCell::new(matcher),
+        })
+    }
+}
 
 pub(super) enum Matcher {
     /// A nested loop, over this many rows.
@@ -33,7 +72,7 @@ pub(super) struct Buckets {
 pub(super) type Candidates = Vec<(u32, Range<u32>)>;
 
 impl Matcher {
-    pub fn hash(keys: &[ArrayRef], null_safe: Vec<bool>) -> Result<Matcher> {
+    fn hash(keys: &[ArrayRef], null_safe: Vec<bool>) -> Result<Matcher> {
         let mut table = KeyTable::new(null_safe);
         let (numbers, _) = table.insert(keys)?;
         let keyed = || (0..).zip(&numbers).filter(|(_, number)| **number != MISSING);
@@ -52,11 +91,11 @@ impl Matcher {
         Ok(Matcher::Hash(Box::new(Buckets { table, starts, rows })))
     }
 
-    pub fn merge(keys: &[ArrayRef], null_safe: Vec<bool>) -> Result<Matcher> {
+    fn merge(keys: &[ArrayRef], null_safe: Vec<bool>) -> Result<Matcher> {
         Ok(Matcher::Merge { keys: ascending(keys)?, null_safe, rows: keys[0].len() as u32, cursor: 0 })
     }
 
-    pub fn bytes(&self) -> u64 {
+    fn bytes(&self) -> u64 {
         let Matcher::Hash(buckets) = self else { return 0 };
         buckets.table.bytes() + 4 * (buckets.starts.len() + buckets.rows.len()) as u64
     }

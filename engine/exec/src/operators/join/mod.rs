@@ -3,12 +3,15 @@
 mod matcher;
 mod pairs;
 
+use std::rc::Rc;
+
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, RecordBatch};
 use arrow::buffer::NullBuffer;
 use kindling_functions::{Attribute, Evaluator};
 use kindling_plan::{Join, JoinKind, JoinStrategy, Side};
 use kindling_types::{Error, Exception, Result};
 
+pub(crate) use self::matcher::BuildSide;
 use self::matcher::{Candidates, Matcher};
 use self::pairs::{NONE, Pairs};
 use super::rows::keep_rows;
@@ -40,24 +43,22 @@ pub(super) fn join(join: &Join, step: &Step, left: Input, right: Input, context:
     };
     let null_safe: Vec<_> = join.keys.iter().map(|key| key.null_safe).collect();
     let (kind, condition, unread, context) = (join.kind, condition.transpose()?, step.unread.clone(), context.clone());
+    let is_broadcast = matches!(strategy, JoinStrategy::BroadcastHash(side) | JoinStrategy::BroadcastNestedLoop(side) if (side == Side::Left) == builds_left);
+    let shared_as = (is_broadcast && step.topmost).then_some(step.id);
     Ok(deferred(move || {
-        let (build, mut memory) = build.gather(&context)?;
-        let (keys, rows) = (build_keys.evaluate(&build)?, build.num_rows());
-        let matcher = match strategy {
-            _ if keys.is_empty() => Matcher::Every(rows as u32),
-            JoinStrategy::SortMerge => Matcher::merge(&keys, null_safe)?,
-            _ => Matcher::hash(&keys, null_safe)?,
+        let prepare = || BuildSide::new(build, &build_keys, null_safe, strategy, &context);
+        let build = match shared_as {
+            Some(id) => context.task.host.broadcasts.get(id, prepare)?,
+            None => Rc::new(prepare()?),
         };
-        memory.grow(matcher.bytes())?;
+        let (rows, mut memory) = (build.rows.num_rows(), context.reserve());
+        memory.grow(build.bytes)?;
         let mut joiner = Joiner {
             kind,
             builds_left,
-            build_row_bytes: batch_bytes(&build) / rows.max(1) as u64,
-            build_has_null_key: keys.iter().any(|key| key.logical_null_count() > 0),
             build,
             build_matched: Vec::new(),
             build_done: 0,
-            matcher,
             condition,
             unread,
             no_rows: RecordBatch::new_empty(crate::batches::schema_of(&stream.columns)),
@@ -83,14 +84,11 @@ pub(super) fn join(join: &Join, step: &Step, left: Input, right: Input, context:
 struct Joiner {
     kind: JoinKind,
     builds_left: bool,
-    build: RecordBatch,
-    build_row_bytes: u64,
-    build_has_null_key: bool,
+    build: Rc<BuildSide>,
     /// Empty unless the join keeps the build side.
     build_matched: Vec<bool>,
     /// Build rows before this one need no more attention.
     build_done: u32,
-    matcher: Matcher,
     /// With the columns that it does not read.
     condition: Option<(Evaluator, Vec<bool>)>,
     unread: Vec<bool>,
@@ -137,8 +135,8 @@ impl Joiner {
 
     fn probe(&mut self, batch: RecordBatch) -> Result<Probe> {
         let (keys, rows) = (self.stream_keys.evaluate(&batch)?, batch.num_rows());
-        let candidates = self.matcher.candidates(&keys, rows)?;
-        let most_pairs = rows_per_batch(self.build_row_bytes + batch_bytes(&batch) / rows as u64);
+        let candidates = self.build.matcher.borrow_mut().candidates(&keys, rows)?;
+        let most_pairs = rows_per_batch(self.build.row_bytes + batch_bytes(&batch) / rows as u64);
         let matched = vec![false; if self.keeps(false) { rows } else { 0 }];
         Ok(Probe { batch, keys, candidates, next: 0, tried: 0, matched, done: 0, most_pairs })
     }
@@ -147,7 +145,8 @@ impl Joiner {
     fn advance(&mut self, probe: &mut Probe) -> Result<RecordBatch> {
         let mut pairs = self.next_pairs(probe);
         if let Some((condition, unread)) = &self.condition {
-            let passed = condition.evaluate(&pairs.take(&probe.batch, &self.build, self.builds_left, unread)?)?;
+            let passed =
+                condition.evaluate(&pairs.take(&probe.batch, &self.build.rows, self.builds_left, unread)?)?;
             pairs.retain(passed.as_boolean_opt());
         }
         let done = probe.candidates.get(probe.next).map_or(probe.batch.num_rows() as u32, |(row, _)| *row);
@@ -168,11 +167,12 @@ impl Joiner {
         if self.keeps(false) {
             pairs = self.with_unmatched(&pairs, probe, finished);
         }
-        pairs.take(&probe.batch, &self.build, self.builds_left, &self.unread)
+        pairs.take(&probe.batch, &self.build.rows, self.builds_left, &self.unread)
     }
 
     fn next_pairs(&self, probe: &mut Probe) -> Pairs {
         let mut pairs = Pairs::with_capacity(probe.most_pairs.min(probe.candidates.len() - probe.next));
+        let matcher = self.build.matcher.borrow();
         let first_is_enough = self.gives_left_only() && !self.builds_left;
         let most_each = if first_is_enough && self.condition.is_none() { 1 } else { u32::MAX };
         while let Some((row, places)) = probe.candidates.get(probe.next) {
@@ -183,7 +183,7 @@ impl Joiner {
             let start = places.start + probe.tried;
             let wanted = (places.end - start).min(most_each);
             let taken = wanted.min((probe.most_pairs - pairs.stream.len()) as u32);
-            self.matcher.extend(&mut pairs.build, start..start + taken);
+            matcher.extend(&mut pairs.build, start..start + taken);
             (0..taken).for_each(|_| pairs.stream.push(*row));
             if taken < wanted {
                 probe.tried += taken;
@@ -197,7 +197,8 @@ impl Joiner {
     /// Puts the `finished` rows that found no match in their places. A full merge does that for build rows too.
     fn with_unmatched(&mut self, pairs: &Pairs, probe: &Probe, finished: std::ops::Range<u32>) -> Pairs {
         let mut all = Pairs::with_capacity(pairs.stream.len().max(finished.len()));
-        let interleaves = self.kind == JoinKind::FullOuter && matches!(self.matcher, Matcher::Merge { .. });
+        let interleaves =
+            self.kind == JoinKind::FullOuter && matches!(*self.build.matcher.borrow(), Matcher::Merge { .. });
         let mut matches = pairs.stream.iter().zip(&pairs.build).peekable();
         for row in finished.start..=finished.end {
             if let Some((_, places)) = probe.candidates.get(row as usize).filter(|_| interleaves) {
@@ -218,10 +219,10 @@ impl Joiner {
     /// Under `NOT IN`, a null on either side counts as a match, unless the build side is empty.
     fn null_aware(&self, probe: &Probe) -> BooleanArray {
         let matched = BooleanArray::from(probe.matched.clone());
-        if self.kind != JoinKind::NullAwareAnti || self.build.num_rows() == 0 {
+        if self.kind != JoinKind::NullAwareAnti || self.build.rows.num_rows() == 0 {
             return matched;
         }
-        let nulls = match self.build_has_null_key {
+        let nulls = match self.build.has_null_key {
             true => Some(NullBuffer::new_null(matched.len())),
             false => probe.keys.first().and_then(|key| key.logical_nulls()),
         };
@@ -242,18 +243,18 @@ impl Joiner {
     /// Once the stream has ended: the next batch of the build rows that the join keeps.
     fn remaining_build_rows(&mut self) -> Result<Option<RecordBatch>> {
         let start = self.build_done as usize;
-        let end = self.build_matched.len().min(start + rows_per_batch(self.build_row_bytes));
+        let end = self.build_matched.len().min(start + rows_per_batch(self.build.row_bytes));
         if start >= end {
             return Ok(None);
         }
         self.build_done = end as u32;
         if self.gives_left_only() {
             let matched = self.build_matched[start..end].to_vec().into();
-            return self.left_rows(&self.build.slice(start, end - start), matched).map(Some);
+            return self.left_rows(&self.build.rows.slice(start, end - start), matched).map(Some);
         }
         let mut pairs = Pairs::with_capacity(end - start);
         (start..end).filter(|row| !self.build_matched[*row]).for_each(|row| pairs.push(NONE, row as u32));
-        pairs.take(&self.no_rows, &self.build, self.builds_left, &self.unread).map(Some)
+        pairs.take(&self.no_rows, &self.build.rows, self.builds_left, &self.unread).map(Some)
     }
 }
 
