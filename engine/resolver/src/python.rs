@@ -27,6 +27,7 @@ use crate::windows::as_columns;
 
 /// PySpark's eval types that give one value for each row.
 const SCALAR: [i32; 6] = [100, 101, 200, 204, 250, 251];
+const SCALAR_ITERATORS: [i32; 2] = [204, 251];
 
 fn python_function(message: &CommonInlineUserDefinedFunction) -> Result<(PythonFunction, DataType)> {
     let udf::Function::PythonUdf(udf) = required(&message.function)? else {
@@ -40,6 +41,16 @@ fn python_function(message: &CommonInlineUserDefinedFunction) -> Result<(PythonF
         ..Default::default()
     };
     Ok((function, required(&udf.output_type)?.to_spark()?.without_char()))
+}
+
+/// In a Python function's column name, Spark writes a cast as `explain` does.
+fn argument_text(term: &kindling_functions::Term) -> String {
+    match term.text.strip_prefix("CAST(").and_then(|rest| rest.rsplit_once(" AS ")) {
+        Some((value, _)) if matches!(term.expr.op, Op::Cast(_)) || term.expr.as_column().is_some() => {
+            format!("cast({value} as {})", term.expr.data_type)
+        }
+        _ => term.text.clone(),
+    }
 }
 
 /// How a table argument's rows are grouped, ordered and cut down.
@@ -69,19 +80,20 @@ impl Resolver<'_> {
             .positional_and_named(arguments, &if function.is_aggregate() { inside_aggregate(scope) } else { *scope })?;
         let written = positional
             .iter()
-            .map(|term| term.text.clone())
-            .chain(named.iter().map(|(key, term)| format!("{key} => {}", term.text)));
+            .map(argument_text)
+            .chain(named.iter().map(|(key, term)| format!("{key} => {}", argument_text(term))));
         let text = format!("{}({})", function.name, written.format(", "));
         let (keywords, named): (Vec<_>, Vec<_>) = named.into_iter().unzip();
+        if !keywords.is_empty() && SCALAR_ITERATORS.contains(&function.eval_type) {
+            let message = format!("{} takes an iterator, so its arguments cannot be named.", function.name);
+            return Err(Error::analysis("NAMED_PARAMETERS_NOT_SUPPORTED", message));
+        }
         function.keywords = keywords;
         let args = positional.into_iter().chain(named).map(|term| term.expr).collect();
         Ok(unnamed(Expr::new(Op::Python(Arc::new(function)), args, data_type, true), text))
     }
 
     pub(crate) fn map_partitions(&mut self, message: &MapPartitions, input: Frame) -> Result<Frame> {
-        if message.is_barrier() {
-            return Err(Error::unsupported("barrier execution"));
-        }
         let (function, schema) = python_function(required(&message.func)?)?;
         Ok(Frame::producing(Operator::MapPython(Arc::new(function)), vec![input.plan], &struct_fields(schema)?))
     }

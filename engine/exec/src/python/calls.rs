@@ -77,9 +77,8 @@ impl Setup {
         for (key, value) in &conf.changed {
             settings[key] = value.as_str().into();
         }
-        // Threads and 64-bit offsets change no result, and we have neither.
+        // Threads change no result, and Pyodide has none.
         settings["spark.sql.execution.pythonUDF.arrow.concurrency.level"] = "-1".into();
-        settings["spark.sql.execution.arrow.useLargeVarTypes"] = "false".into();
         let bounds: Vec<_> =
             self.bounded.iter().map(|&bounded| if bounded { "bounded" } else { "unbounded" }).collect();
         settings["window_bound_types"] = bounds.join(",").into();

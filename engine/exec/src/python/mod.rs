@@ -53,9 +53,7 @@ pub(crate) fn run(step: &Step, mut inputs: Vec<Input>, context: &Context) -> Res
             grouped::aggregate(&keys, &aggregates, inputs.remove(0), &output, &context)
         }
         Operator::Window(windows) => grouped::window(&windows, inputs.remove(0), &output, &context),
-        Operator::Generate { generator, outer } => {
-            table::generate(&generator, outer, inputs.remove(0), &output, &context)
-        }
+        Operator::Generate { generator, .. } => table::generate(&generator, inputs.remove(0), &output, &context),
         _ => Err(Error::internal("a Python function in an operator that cannot call it")),
     }))
 }

@@ -1,4 +1,6 @@
 //! Table functions. Each call's rows join the input row of that call; those of `terminate` join the last.
+//!
+//! As in Spark, an input row whose call yields nothing is dropped even by an outer join.
 
 use arrow::array::{AsArray, RecordBatch, UInt32Array};
 use arrow::compute::take_arrays;
@@ -12,7 +14,7 @@ use super::{arrow_form, rows};
 use crate::batches::{generated, new_batch, schema_of};
 use crate::{Batches, Context, Input};
 
-pub fn generate(call: &Expr, outer: bool, input: Input, output: &[Attribute], context: &Context) -> Result<Batches> {
+pub fn generate(call: &Expr, input: Input, output: &[Attribute], context: &Context) -> Result<Batches> {
     let function = function_of(call)?;
     let width = if let DataType::Struct(fields) = &call.data_type { fields.len() } else { 0 };
     let (passed, results) = output.split_at(output.len() - width);
@@ -35,19 +37,11 @@ pub fn generate(call: &Expr, outer: bool, input: Input, output: &[Attribute], co
             left = queue.borrow_mut().take(called)?;
         }
         let last = left.num_rows().checked_sub(1).map(|row| row as u32);
-        let (mut left_rows, mut right_rows, mut next) = (Vec::new(), Vec::new(), 0);
-        for (call, &count) in counts.iter().enumerate() {
-            right_rows.extend((next..next + count as u32).map(Some));
-            next += count as u32;
-            if outer && count == 0 && call < called {
-                right_rows.push(None);
-            }
-            left_rows.resize(right_rows.len(), if call < called { Some(call as u32) } else { last });
-        }
-        let count = left_rows.len();
-        let mut columns = take_arrays(left.columns(), &UInt32Array::from(left_rows), None)?;
-        columns.extend(take_arrays(right.columns(), &UInt32Array::from(right_rows), None)?);
-        new_batch(&schema, columns, count).map(Some)
+        let left_row = |call: usize| if call < called { Some(call as u32) } else { last };
+        let left_rows = counts.iter().enumerate().flat_map(|(call, &rows)| std::iter::repeat_n(left_row(call), rows));
+        let mut columns = take_arrays(left.columns(), &UInt32Array::from_iter(left_rows), None)?;
+        columns.extend_from_slice(right.columns());
+        new_batch(&schema, columns, right.num_rows()).map(Some)
     }))
 }
 
