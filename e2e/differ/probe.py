@@ -70,6 +70,9 @@ def answers(spark: Any, cases: list[Case]) -> list[Answer]:
 def run(spark: Any, groups: list[list[Case]]) -> list[Answer]:
     """A group's cases share their kind and settings."""
     logging.disable(logging.ERROR)
+    # Spark takes longer to describe an error than to find it.
+    spark.conf.set("spark.sql.connect.enrichError.enabled", "false")
+    spark.conf.set("spark.sql.connect.serverStacktrace.enabled", "false")
     found: list[Answer] = []
     current = None
     for group in groups:
