@@ -415,7 +415,7 @@ impl Parser<'_> {
         }
         let distance = self.value()?;
         let side = self.eat_any(&["PRECEDING", "FOLLOWING"]).ok_or_else(|| self.unexpected())?;
-        Ok(Boundary::Value(Box::new(if side == "PRECEDING" { call("-", vec![distance]) } else { distance })))
+        Ok(Boundary::Value(Box::new(if side == "PRECEDING" { call("negative", vec![distance]) } else { distance })))
     }
 
     pub fn sort_key(&mut self) -> Result<SortOrder> {
