@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from kindling import insight
-
 from kindling_runtime import display, interpreter, page, sessions
 
 #: In characters. A script's output goes to a terminal, and has no limit.

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stdout, suppress
 from typing import Any
 
-import grpc
 from google.rpc import status_pb2
-from kindling import insight
 from pyodide.ffi import run_sync, to_js
 
+import grpc
+from kindling import insight
 from kindling_runtime import page
 
 STATUS_FRAME = 128

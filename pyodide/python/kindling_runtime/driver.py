@@ -8,7 +8,6 @@ import sys
 from typing import Any
 
 from kindling import insight
-
 from kindling_runtime import cells, display, errors, grids, interpreter, needs, page, refusals, sessions
 
 

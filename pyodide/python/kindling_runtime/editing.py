@@ -56,7 +56,9 @@ class Code:
                     self.names[alias.asname or name] = sys.modules.get(name)
             case [ast.ImportFrom(module=str(name), names=aliases)] if module := sys.modules.get(name):
                 for alias in aliases:
-                    found = vars(module) if alias.name == "*" else {alias.asname or alias.name: member(module, alias.name)}
+                    found = (
+                        vars(module) if alias.name == "*" else {alias.asname or alias.name: member(module, alias.name)}
+                    )
                     self.names.update(found)
             case [ast.Assign(targets=[ast.Name(id=name)], value=value)] if self.names.get(name) is None:
                 self.names[name] = self.value(value)

@@ -21,7 +21,9 @@ Page = list[list[str | None]]
 
 
 def columns_of(schema: StructType) -> list[dict[str, Any]]:
-    return [_column(field.name, field.dataType.simpleString(), isinstance(field.dataType, NumericType)) for field in schema]
+    return [
+        _column(field.name, field.dataType.simpleString(), isinstance(field.dataType, NumericType)) for field in schema
+    ]
 
 
 def _column(name: str, data_type: str, numeric: bool) -> dict[str, Any]:
@@ -53,7 +55,9 @@ class SparkRows:
         self.sort = sort
 
     def rows(self, start: int, end: int) -> Page:
-        return [list(row) for row in zip(*(column[start:end].to_pylist() for column in self.table.columns), strict=True)]
+        return [
+            list(row) for row in zip(*(column[start:end].to_pylist() for column in self.table.columns), strict=True)
+        ]
 
 
 class PandasRows:
@@ -85,7 +89,13 @@ _ids = itertools.count()
 def register(cell: str, grid: SparkRows | PandasRows) -> dict[str, Any]:
     _grids[grid_id := next(_ids)] = cell, grid
     first_page = read(grid_id, 0, FIRST_PAGE, None)
-    return {"id": grid_id, "columns": grid.columns, "rows": grid.count, "truncated": grid.truncated, "first_page": first_page}
+    return {
+        "id": grid_id,
+        "columns": grid.columns,
+        "rows": grid.count,
+        "truncated": grid.truncated,
+        "first_page": first_page,
+    }
 
 
 def read(grid: int, offset: int, limit: int, sort: Sort) -> Page:

@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
     Blob, ReadableStreamDefaultReader, ReadableStreamReadResult, ReferrerPolicy, RequestCredentials, RequestInit,
-    Response,
+    RequestRedirect, Response, ResponseType,
 };
 
 pub const FILE_LIMIT: u64 = 1 << 30;
@@ -28,7 +28,10 @@ pub async fn resolve<T: JsCast>(promise: js_sys::Promise) -> Result<T, String> {
 }
 
 pub async fn send(url: &str, options: &RequestInit) -> Result<Response, String> {
-    let response: Response = resolve(global_fetch(url, options)).await?;
+    successful(resolve(global_fetch(url, options)).await?)
+}
+
+fn successful(response: Response) -> Result<Response, String> {
     if response.ok() { Ok(response) } else { Err(format!("the server answered {}", response.status())) }
 }
 
@@ -58,10 +61,18 @@ pub async fn public_url(url: &str) -> Result<Blob, String> {
     let options = RequestInit::new();
     options.set_credentials(RequestCredentials::Omit);
     options.set_referrer_policy(ReferrerPolicy::NoReferrer);
-    let read = async { body(&send(url, &options).await?, &|_| ()).await };
-    read.await.map_err(|cause| {
-        format!("Could not read {url}: {cause}. A browser reads a URL only if its server allows other sites to (CORS).")
-    })
+    // The user agreed to this address, and the browser would not say where a redirect leads.
+    options.set_redirect(RequestRedirect::Manual);
+    let read = async {
+        let response: Response = resolve(global_fetch(url, &options)).await.map_err(|_| {
+            "its server cannot be reached, or does not let other sites read it (CORS). Download the file and add it"
+        })?;
+        if response.type_() == ResponseType::Opaqueredirect {
+            return Err("it redirects to another address. Open it in a tab, and use the address that it leads to".into());
+        }
+        body(&successful(response)?, &|_| ()).await
+    };
+    read.await.map_err(|cause: String| format!("Could not read {url}: {cause}."))
 }
 
 pub async fn remote_call(proxy: &str, method: &str, request: &Blob) -> Result<Blob, String> {
