@@ -43,6 +43,7 @@ df.where(F.udf(lambda name: name in ("lee", "park"), "boolean")("name")).count()
 df.select(F.udf(lambda a, b: f"{a}/{b}")("id", "name")).collect()  # advice
 df.select(F.udf(lambda day: (day + timedelta(days=1)).strftime("%Y.%m.%d"))("day")).collect()  # advice
 df.select(F.udf(lambda n: math.sqrt(n) + n // 2, "double")("id")).collect()  # advice
+df.select(F.udf(lambda row: row.id + row["id"], "int")(F.struct("id"))).collect()  # advice
 spark.udf.register("twice", lambda n: n * 2, "long")
 spark.sql("SELECT twice(id) FROM range(3)").collect()  # advice
 with tempfile.TemporaryDirectory() as folder:

@@ -23,8 +23,8 @@ CHECKED_ROWS = 1_000_000
 TIMED_ROWS = 100_000
 # The calls that one line may stand for, as in a loop over columns.
 MOST_CALLS = 10
-# Their argument's name does not reach the result.
-RENAMING = {"withColumn", "withColumns", "alias", "name", "filter", "where", "orderBy", "sort", "join"}
+# The methods that name a column after its expression.
+NAMING = ("select", "groupBy", "groupby")
 
 
 def udf_has_builtin(review: Review) -> Iterator[Finding]:
@@ -37,7 +37,8 @@ def udf_has_builtin(review: Review) -> Iterator[Finding]:
                     for use in udf_uses.uses(review.history, action, name, python["eval_type"]):
                         calls.setdefault(use.site[0], {})[id(use.expression or use.function)] = use
                         rows_read[use.site[0]] = max(python["rows"], rows_read.get(use.site[0], 0))
-    for place, by_call in calls.items():
+    # Of nested calls on one line, the innermost ends first.
+    for place, by_call in sorted(calls.items(), key=lambda found: found[0].offset):
         uses = [use for use in by_call.values() if looks_expressible(use, review.history.sources)]
         with contextlib.suppress(PySparkException, rewrite.Untranslatable):
             if len(uses) == len(by_call) and not uses[0].expression:
@@ -136,21 +137,11 @@ def _argument_sources(use: Use, place: Place, call: ast.Call | None, functions: 
 def _in_context(text: str, use: Use, source: Source, call: ast.Call) -> str:
     """Keeps the column's name where the user gave none, and brackets what would otherwise bind wrongly."""
     bracketed = text if isinstance(ast.parse(text, mode="eval").body, ast.Call) else f"({text})"
-    methods = (node.func for node in source.ancestors(call) if isinstance(node, ast.Call))
-    is_renamed = any(
-        isinstance(method, ast.Attribute) and method.attr in RENAMING and _owns(method, call) for method in methods
-    )
     parent = source.parents[call]
-    if not is_renamed and isinstance(parent, ast.Call):
-        with contextlib.suppress(PySparkException):
-            return f"{bracketed}.alias({use.column_name()!r})"
+    holder = source.parents[parent] if isinstance(parent, ast.List) else parent
+    if isinstance(holder, ast.Call) and isinstance(holder.func, ast.Attribute) and holder.func.attr in NAMING:
+        return f"{bracketed}.alias({use.column_name()!r})"
     return text if isinstance(parent, ast.Call | ast.keyword | ast.Assign | ast.Return | ast.Dict) else bracketed
-
-
-def _owns(method: ast.Attribute, call: ast.Call) -> bool:
-    """Whether the call is an argument of the method, or the column that it renames; not an earlier link of its chain."""
-    is_receiver = any(node is call for node in ast.walk(method.value))
-    return is_receiver == (method.attr in ("alias", "name"))
 
 
 def _edit(source: Source, node: ast.expr, text: str) -> dict[str, Any]:

@@ -3,20 +3,22 @@
 import glob
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
+import kindling
 from kindling.advice.finding import Finding, Review
 from kindling.history import frame_of, site_of
 from kindling.runs import size_text
 
 LARGE_FILE = 1_000_000
 SAMPLE_ROWS = 1_000
+SAMPLE_LINES = 50
 SEPARATORS = ",;\t|"
+_DECIMAL_COMMA = re.compile(r"\d,\d")
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 
@@ -38,93 +40,74 @@ def infer_schema(review: Review) -> Iterator[Finding]:
 
 def misread_file(review: Review) -> Iterator[Finding]:
     for read in _reads(review):
-        df = _readable(read)
-        if df and (symptom := _symptom(read, df)):
-            message, evidence, fix, example = symptom
-            yield Finding("misread-file", site_of(read)[0], message, [evidence], fix, example)
+        df, files = _readable(read), _files(read)
+        try:
+            symptom = _symptom(read, df, files[0]) if df and files else None
+        except PySparkException:
+            continue
+        if not symptom:
+            continue
+        try:
+            suggested = kindling.read_line(files[0] if len(files) == 1 else read._paths[0])
+        except Exception as refusal:
+            suggested = {"code": None, "notes": [str(refusal)]}
+        message, evidence, fix = symptom
+        fix = " ".join([fix, *suggested["notes"]])
+        yield Finding("misread-file", site_of(read)[0], message, [evidence], fix, suggested["code"])
 
 
-def _symptom(read: Any, df: DataFrame) -> tuple[str, str, str, str] | None:
+def _symptom(read: Any, df: DataFrame, file: str) -> tuple[str, str, str] | None:
+    """What looks wrong, how that shows, and the remedy."""
+    if read._format.lower() == "json" and df.columns == ["_corrupt_record"]:
+        message = "No line of this file is a JSON record by itself: read it with multiLine=True."
+        return message, "The only column is _corrupt_record.", "Spark expects one record on each line by default."
+    rows = [["" if value is None else str(value) for value in row] for row in df.limit(SAMPLE_ROWS).collect()]
+    garbled = next((text for row in (df.columns, *rows) for text in row if "\ufffd" in text or "\0" in text), None)
+    if garbled and not _was_saved_garbled(file):
+        message = "This file is not in the encoding that it is read with: set the encoding option."
+        return message, f"A value came out as {garbled[:60]!r}.", "Name the file's encoding."
+    return _layout_symptom(read, df, rows, file) if read._format.lower() == "csv" and rows else None
+
+
+def _layout_symptom(read: Any, df: DataFrame, rows: list[list[str]], file: str) -> tuple[str, str, str] | None:
     names, options = df.columns, _options(read)
-    if read._format.lower() == "json" and names == ["_corrupt_record"]:
-        return (
-            "No line of this file is a JSON record by itself.",
-            "The only column is _corrupt_record.",
-            "Spark expects one record on each line. For a file that is one JSON document, ask for multiLine.",
-            '.option("multiLine", True)',
-        )
-    try:
-        rows = [["" if value is None else str(value) for value in row] for row in df.limit(SAMPLE_ROWS).collect()]
-    except PySparkException:
-        return None
-    if garbled := next((text for row in (names, *rows) for text in row if "\ufffd" in text or "\0" in text), None):
-        if example := _encoding_options(_files(read), options):
-            message = "This file is not in the encoding that it is read with."
-            return message, f"A value came out as {garbled[:60]!r}.", "Name the file's encoding.", example
-    if read._format.lower() != "csv" or not rows:
-        return None
-    has_header = options.get("header", "").lower() == "true"
-    lines = [
-        line
-        for line in df.sparkSession.read.text(_files(read)[:1] or read._paths).limit(50).toPandas()["value"]
-        if line
-    ]
     given = options.get("sep", options.get("delimiter", ",")).replace("\\t", "\t")
-    if not read._schema and (title := _title(lines, given, options.get("comment"))):
+    lines = [row.value for row in df.sparkSession.read.text(file).limit(SAMPLE_LINES).collect()]
+    lines = [re.sub(r'"[^"]*"', "x", line) for line in lines if line and line[0] != options.get("comment")]
+    separator = _separator(lines[len(lines) // 2 :], given)
+    if separator and all(separator in line for line in lines) and separator != given:
         return (
-            "The first line of this file is a title, not the table's header.",
-            f"The columns are {names[:4]}, but the table starts at {lines[title][:60]!r}.",
-            "Spark cannot skip lines. Write the file again without them, and read that.",
-            f"lines = open({read._paths[0]!r}, 'rb').readlines()\nopen('table.csv', 'wb').writelines(lines[{_line_number(read, lines[title])}:])",
+            f"This file's columns are separated by {separator!r}, not {given!r}: read it with sep={separator!r}.",
+            f"The first column holds values such as {rows[0][0][:60]!r}.",
+            "Name the separator.",
         )
-    separator = _separator(lines[-20:])
-    if (
-        separator
-        and separator != given
-        and all(separator in row[0] for row in rows[:20])
-        and len(names) < lines[-1].count(separator) + 1 + len(read._schema or "")
-    ):
-        if len(names) == 1 or not any(value for row in rows[:20] for value in row[1:]) or separator in names[0]:
-            return (
-                f"This file's columns are separated by {separator!r}, not {given!r}.",
-                f"The first column holds whole lines, such as {rows[0][0][:60]!r}.",
-                "Name the separator.",
-                f".option('sep', {separator!r})",
-            )
+    # A later step may well drop the lines that a read without a header keeps.
+    has_header = options.get("header", "").lower() == "true"
+    if separator and len(lines) > 2 and _is_title(lines, separator) and (has_header or len(names) == 1):
+        message = "The first line of this file is a title, not the table's header."
+        return message, f"The columns are {names[:4]}.", "Leave out the lines above the table."
     if not has_header and not read._schema and _is_header(rows):
-        return (
-            "This file's header was read as a row of data.",
-            f"The columns are {names[:4]}, and the first row is {rows[0][:4]}.",
-            "Say that the file has a header.",
-            ".option('header', True)",
-        )
+        message = "This file's header was read as a row of data: read it with header=True."
+        return message, f"The columns are {names[:4]}, and the first row is {rows[0][:4]}.", "Say that it has a header."
     return None
 
 
-def _separator(lines: list[str]) -> str | None:
-    """The one that stands equally often in every line."""
-    bare = [re.sub(r'"[^"]*"', "", line) for line in lines]
-    steady = [mark for mark in SEPARATORS if len({line.count(mark) for line in bare}) == 1 and mark in bare[0]]
-    return max(steady, key=lambda mark: (bare[0].count(mark), mark != ","), default=None)
+def _separator(lines: list[str], given: str) -> str | None:
+    """The one that stands equally often in every line. Of several, the commonest; then not a decimal comma."""
+    counts = {mark: {line.count(mark) for line in lines} for mark in (given, *SEPARATORS)}
+    steady = {mark: max(found) for mark, found in counts.items() if len(found) == 1 and 0 not in found}
+    is_decimal = all(len(_DECIMAL_COMMA.findall(line)) == line.count(",") for line in lines)
+    if given in steady and not (given == "," and is_decimal and ";" in steady):
+        return given
+    return max(steady, key=lambda mark: (mark != ",", steady[mark]), default=None)
 
 
-def _title(lines: list[str], given: str, comment: str | None) -> int:
-    """How many lines come before the table: lines of one cell, above lines of several."""
-    lines_read = [line for line in lines if not (comment and line.startswith(comment))]
-    separator = _separator(lines_read[len(lines_read) // 2 :]) if len(lines_read) >= 3 else None
-    if not separator:
-        return 0
-    cells = [sum(map(bool, line.split(separator))) for line in lines_read]
-    usual = Counter(cells).most_common(1)[0][0]
-    first_of_table = next(position for position, count in enumerate(cells) if count >= usual)
-    is_read_well = given != separator and len({line.count(given) for line in lines_read}) == 1 and given in lines[0]
-    has_title = first_of_table and cells[0] == 1 and usual > 1 and not is_read_well
-    return lines.index(lines_read[first_of_table]) if has_title else 0
-
-
-def _line_number(read: Any, line: str) -> int:
-    with open(_files(read)[0], encoding="utf-8", errors="replace") as file:
-        return next((number for number, text in zip(range(200), file, strict=False) if text.rstrip("\r\n") == line), 1)
+def _is_title(lines: list[str], separator: str) -> bool:
+    """Whether the first line has far fewer cells than a line below it that is all text."""
+    cells = [[cell for cell in line.split(separator) if cell.strip()] for line in lines]
+    width = lines[-1].count(separator) + 1
+    headers = (row for row in cells[1:6] if len(row) == width and not any(map(_NUMBER.fullmatch, row)))
+    return len(cells[0]) <= width // 2 and any(headers)
 
 
 def _is_header(rows: list[list[str]]) -> bool:
@@ -133,28 +116,9 @@ def _is_header(rows: list[list[str]]) -> bool:
     return len(rest) >= 2 and has_numbers and all(value and not _NUMBER.fullmatch(value) for value in first)
 
 
-def _encoding_options(files: list[str], options: dict[str, str]) -> str | None:
-    if not files:
-        return None
-    with open(files[0], "rb") as file:
-        start = file.read(1 << 20)
-    if start[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0" in start[:100]:
-        return ".option('encoding', 'UTF-16').option('multiLine', True)"
-    lines = start.rpartition(b"\n")[0] or start
-    if _decodes(lines, "utf-8"):
-        return ".option('encoding', 'UTF-8')" if options.get("encoding", "utf-8").lower() != "utf-8" else None
-    wide = [letter for letter in lines.decode("cp949", "replace") if not letter.isascii()]
-    if _decodes(lines, "euc-kr") and sum("가" <= letter <= "힣" for letter in wide) > len(wide) / 2:
-        return "spark.conf.set('spark.sql.legacy.javaCharsets', True)\n….option('encoding', 'MS949')"
-    return ".option('encoding', 'ISO-8859-1')"
-
-
-def _decodes(data: bytes, encoding: str) -> bool:
-    try:
-        data.decode(encoding)
-    except UnicodeDecodeError:
-        return False
-    return True
+def _was_saved_garbled(path: str) -> bool:
+    with open(path, "rb") as file:
+        return "\ufffd".encode() in file.read(LARGE_FILE)
 
 
 def _reads(review: Review) -> list[Any]:

@@ -125,7 +125,7 @@ def action_in_loop(review: Review) -> Iterator[Finding]:
 
 
 def _differing_key(first: Run, second: Run) -> str | None:
-    """The column whose tested value is all that two aggregating queries differ in."""
+    """The column whose tested value is all that two queries differ in, if they aggregate or collect."""
     if [operator.name for operator in first.logical] != [operator.name for operator in second.logical]:
         return None
     keys = set()
@@ -136,8 +136,9 @@ def _differing_key(first: Run, second: Run) -> str | None:
         if one.name == "Filter" and texts[0] != texts[1]:
             shared = os.path.commonprefix(texts)
             tests = re.findall(r"(\w+)(?: as \w+)?\)* (=|<=>|[<>]=?|IN|LIKE) ", shared)
-            is_aggregated = any(above.name == "Aggregate" for above in one.ancestors())
-            if not tests or tests[-1][1] not in ("=", "<=>") or shared.count("NOT (") or not is_aggregated:
+            later = {above.name for above in one.ancestors()}
+            is_summed_up = "Aggregate" in later or first.action == "collect" and "GlobalLimit" not in later
+            if not tests or tests[-1][1] not in ("=", "<=>") or shared.count("NOT (") or not is_summed_up:
                 return None
             keys.add(tests[-1][0])
     return min(keys, default=None)

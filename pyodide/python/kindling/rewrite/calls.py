@@ -67,7 +67,7 @@ def attribute(reader: Reader, value: Term, name: str) -> Term:
         return make("weekday" if name == "dayofweek" else name, INT, value)
     if value.type == DAYS and name == "days":
         return make(value.op, INT, *value.args)
-    raise Untranslatable
+    return value.field(name)
 
 
 def function(reader: Reader, callee: Callable[..., Any], args: list[Term], keywords: Keywords) -> Term:

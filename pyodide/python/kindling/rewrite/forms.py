@@ -145,6 +145,7 @@ FORMS: dict[str, tuple[str, ...]] = {
     "items": ("F.array($*)",),
     "size": ("F.size($0)", "len(@0)", "@0.str.len()", "pc.list_value_length(@0)"),
     "item": ("$0[@1]", "@0[@1]", "@0.str[@1]", "pc.list_element(@0, @1)"),
+    "field": ("$0[@1]", "@0[@1]", "@0[@1]", "pc.struct_field(@0, @1)"),
     "item from end": ("F.element_at($0, @1)", "@0[@1]", "@0.str[@1]"),
     "has item": ("F.array_contains($0, @1)",),
     "join": ("F.array_join($0, @1)", "@1.join(@0)", "@0.str.join(@1)", "pc.binary_join(@0, @1)"),

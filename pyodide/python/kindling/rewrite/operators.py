@@ -20,6 +20,7 @@ from kindling.rewrite.terms import (
     NONE,
     NUMBERS,
     OTHER,
+    STRUCT,
     TEXT,
     Term,
     Untranslatable,
@@ -221,6 +222,8 @@ def indexed(reader: Reader, value: Term, index: Term) -> Term:
     if value.is_constant:
         table = value.known(list | tuple | dict)
         return lookup(table if isinstance(table, dict) else dict(enumerate(table)), index, constant(None))
+    if value.type.startswith(STRUCT):
+        return value.field(index.known(str))
     value = _of_rows(reader, value)
     if value.type == MATCH:
         return make("extract", TEXT, *value.args, index.known(int))

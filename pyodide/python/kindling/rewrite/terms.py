@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,8 @@ from pyspark.sql import types as T
 
 INT, FLOAT, TEXT, BOOL, DATE, TIMESTAMP = "int", "float", "str", "bool", "date", "timestamp"
 NONE, OTHER, MATCH, JSON, DAYS = "None", "other", "match", "json", "days"
+# Followed by the types of the fields, as JSON.
+STRUCT = "struct "
 NUMBERS = (INT, FLOAT)
 MOMENTS = (DATE, TIMESTAMP)
 
@@ -57,6 +60,11 @@ class Term:
         """The type of a list's items."""
         return self.as_list().type.removeprefix("list ")
 
+    def field(self, name: str) -> "Term":
+        if not self.type.startswith(STRUCT):
+            raise Untranslatable
+        return make("field", json.loads(self.type.removeprefix(STRUCT))[name], self, name)
+
     def as_list(self) -> "Term":
         if not self.type.startswith("list "):
             raise Untranslatable
@@ -95,4 +103,6 @@ def common_type(*terms: Term) -> str:
 def type_of_column(data_type: T.DataType) -> str:
     if isinstance(data_type, T.ArrayType):
         return f"list {type_of_column(data_type.elementType)}"
+    if isinstance(data_type, T.StructType):
+        return STRUCT + json.dumps({field.name: type_of_column(field.dataType) for field in data_type})
     return next((name for kind, name in _SPARK_TYPES.items() if isinstance(data_type, kind)), OTHER)
