@@ -8,7 +8,7 @@ use crate::listing::{self, absolute_path, folder_of, name_of};
 use crate::options::Settings;
 use crate::partition::{self, Partitioning};
 use crate::records::{Corpus, RecordOptions};
-use crate::{DataFile, FileRelation, Format, Options, csv, json, parquet, scalar, splits, text};
+use crate::{DataFile, FileRelation, Format, Options, csv, json, parquet, scalar, splits, text, xml};
 
 const LARGEST_FILE: u64 = 2000 << 20;
 
@@ -40,6 +40,7 @@ pub fn discover(
         Format::Json => json::JsonOptions::new(settings).and(RecordOptions::new(settings)?.check(&columns))?,
         Format::Parquet => parquet::check_options(settings)?,
         Format::Text => text::check_columns(&columns)?,
+        Format::Xml => xml::XmlOptions::for_files(settings).and(RecordOptions::new(settings)?.check(&columns))?,
     }
     let nullable = |field: Field| Field { data_type: field.data_type.as_nullable(), nullable: true, ..field };
     relation.data_columns = columns.into_iter().map(nullable).collect();
@@ -64,6 +65,7 @@ fn infer_files(relation: &FileRelation, settings: Settings) -> Result<Vec<Field>
         Format::Text => Some(vec![Field::new("value", DataType::String, true)]),
         Format::Parquet => parquet::infer(&relation.files, settings)?,
         _ if relation.files.is_empty() => None,
+        Format::Xml => Some(xml::infer(&splits(relation, settings.conf), settings)?),
         format => Some(infer_records(format, &Corpus::Files(splits(relation, settings.conf)), settings)?),
     };
     inferred.ok_or_else(|| {

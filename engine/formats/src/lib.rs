@@ -1,4 +1,4 @@
-//! CSV, JSON, text and Parquet, as Spark reads and writes them.
+//! CSV, JSON, XML, text and Parquet, as Spark reads and writes them.
 //!
 //! The driver calls [`discover`] to list files and find their schema, and [`splits`] to share them among tasks. A task
 //! calls [`read`] on each of its splits, or fills a [`FileWriter`]. Functions such as `from_json` use the same
@@ -26,6 +26,7 @@ mod split;
 mod text;
 pub mod variant;
 mod write;
+pub mod xml;
 
 pub use builder::ColumnBuilder;
 pub use discover::{discover, infer};

@@ -9,7 +9,7 @@ use kindling_types::{DataType, Error, Exception, Field, Result, SqlConf, Value, 
 use crate::listing::{file_uri, name_of};
 use crate::options::Settings;
 use crate::records::RecordOptions;
-use crate::{FileRange, FileRelation, Filter, Format, Options, Split, csv, json, parquet, text};
+use crate::{FileRange, FileRelation, Filter, Format, Options, Split, csv, json, parquet, text, xml};
 
 pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
@@ -50,7 +50,7 @@ pub fn read(
             _ => return Err(Error::internal(format!("the files have no column {}", column.name))),
         });
     }
-    if matches!(relation.format, Format::Csv | Format::Json) {
+    if matches!(relation.format, Format::Csv | Format::Json | Format::Xml) {
         RecordOptions::new(settings)?.check_query(&wanted)?;
     }
     let opened = match relation.format {
@@ -58,6 +58,7 @@ pub fn read(
         Format::Json => json::read(split, &wanted, settings),
         Format::Parquet => parquet::read(split, &wanted, filters, numbers_rows, settings),
         Format::Text => text::read(split, &wanted, settings),
+        Format::Xml => xml::read(split, &wanted, settings),
     };
     let ignores_damage = ignores_damage(settings)?;
     let (schema, path) = (arrow_schema(columns), split.range.path.clone());

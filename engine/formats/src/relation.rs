@@ -12,6 +12,7 @@ pub enum Format {
     Json,
     Parquet,
     Text,
+    Xml,
 }
 
 /// Reader or writer options, with lower-case keys.
@@ -50,8 +51,9 @@ impl Format {
             "json" => Ok(Format::Json),
             "parquet" => Ok(Format::Parquet),
             "text" => Ok(Format::Text),
-            "orc" | "avro" | "xml" | "jdbc" | "delta" | "iceberg" | "kafka" | "hive" | "binaryfile" | "image"
-            | "libsvm" | "noop" | "rate" | "socket" | "console" | "memory" => {
+            "xml" => Ok(Format::Xml),
+            "orc" | "avro" | "jdbc" | "delta" | "iceberg" | "kafka" | "hive" | "binaryfile" | "image" | "libsvm"
+            | "noop" | "rate" | "socket" | "console" | "memory" => {
                 Err(Error::unsupported(format!("the {name} data source")))
             }
             _ => {
@@ -67,6 +69,7 @@ impl Format {
             Format::Json => "json",
             Format::Parquet => "parquet",
             Format::Text => "text",
+            Format::Xml => "xml",
         }
     }
 

@@ -69,6 +69,7 @@ fn can_split(relation: &FileRelation, file: &DataFile) -> bool {
     let by_lines = Codec::of_path(&file.info.path) == Codec::None;
     match relation.format {
         Format::Parquet => true,
+        Format::Xml => false,
         Format::Csv | Format::Json => by_lines && !is_on("multiline"),
         Format::Text => by_lines && !is_on("wholetext"),
     }

@@ -1,13 +1,15 @@
 //! Writing one file.
 
-use arrow::array::{RecordBatch, StructArray};
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, RecordBatch, StructArray};
 use bytes::Bytes;
 use kindling_types::{DataType, Error, Field, Result, SqlConf};
 
 use crate::charset::Charset;
 use crate::codec::{Codec, Compressor};
 use crate::options::Settings;
-use crate::{Format, Options, csv, json, parquet, text};
+use crate::{Format, Options, csv, json, parquet, text, xml};
 
 pub struct FileWriter {
     sink: Sink,
@@ -16,7 +18,7 @@ pub struct FileWriter {
 
 enum Sink {
     Parquet(Box<parquet::Writer>),
-    Text { print: Print, charset: Charset, out: Box<Compressor> },
+    Text { print: Print, charset: Charset, out: Box<Compressor>, closing: String },
 }
 
 type Print = Box<dyn Fn(&RecordBatch, &mut String) -> Result<()> + Send>;
@@ -36,7 +38,7 @@ impl FileWriter {
     pub fn new(format: Format, options: &Options, columns: &[Field], conf: &SqlConf) -> Result<FileWriter> {
         let settings = Settings { options, conf };
         let line_end = settings.line_separator()?.unwrap_or("\n").to_owned();
-        let (mut opening, mut charset) = (String::new(), Charset::Utf8);
+        let (mut opening, mut closing, mut charset) = (String::new(), String::new(), Charset::Utf8);
         let (extension, print): (_, Print) = match format {
             Format::Parquet => {
                 let (writer, codec) = parquet::Writer::new(columns, settings)?;
@@ -58,6 +60,16 @@ impl FileWriter {
                     Box::new(move |batch, out| writer.write_lines(&StructArray::from(batch.clone()), &line_end, out)),
                 )
             }
+            Format::Xml => {
+                let writer = xml::XmlOptions::for_files(settings).and(xml::XmlWriter::new(columns, options, conf))?;
+                (opening, closing, charset) = (writer.opening.clone(), writer.closing.clone(), Charset::of(settings)?);
+                (
+                    "xml".into(),
+                    Box::new(move |batch, out| {
+                        writer.write_rows(&(Arc::new(StructArray::from(batch.clone())) as ArrayRef), out)
+                    }),
+                )
+            }
             Format::Text => {
                 text::check_columns(columns)?;
                 let print = move |batch: &RecordBatch, out: &mut String| {
@@ -74,7 +86,7 @@ impl FileWriter {
         let mut out = Box::new(codec.compressor());
         out.write(&[charset.mark(), &charset.encode(&opening)].concat()).map_err(Error::internal)?;
         Ok(FileWriter {
-            sink: Sink::Text { print, charset, out },
+            sink: Sink::Text { print, charset, out, closing },
             extension: format!(".{extension}{}", codec.extension()),
         })
     }
@@ -82,7 +94,7 @@ impl FileWriter {
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         match &mut self.sink {
             Sink::Parquet(writer) => writer.write(batch),
-            Sink::Text { print, charset, out } => {
+            Sink::Text { print, charset, out, .. } => {
                 let mut text = String::new();
                 print(batch, &mut text)?;
                 out.write(&charset.encode(&text)).map_err(Error::internal)
@@ -98,7 +110,11 @@ impl FileWriter {
     pub fn finish(self) -> Result<Bytes> {
         match self.sink {
             Sink::Parquet(writer) => writer.finish(),
-            Sink::Text { out, .. } => out.finish().map(Bytes::from).map_err(Error::internal),
+            Sink::Text { mut out, charset, closing, .. } => out
+                .write(&charset.encode(&closing))
+                .and_then(|()| out.finish())
+                .map(Bytes::from)
+                .map_err(Error::internal),
         }
     }
 }

@@ -101,6 +101,10 @@ impl Cells {
         let (kept, end) = loop {
             let Some(offset) = memchr3(quote, escape, escape_escape, &bytes[at..]) else {
                 self.is_open = true;
+                // Spark keeps a quote that nothing follows.
+                if start == text.len() {
+                    return (Cell::Plain(start - 1, start), start);
+                }
                 break (text.len(), text.len());
             };
             at += offset;
@@ -111,6 +115,10 @@ impl Cells {
                 self.rewritten.push_str(&text[pending..at]);
                 (pending, at) = (at + 1, (at + 2).min(text.len()));
                 continue;
+            }
+            if next.is_none() && current != Some(quote) {
+                self.is_open = true;
+                break (at, text.len());
             }
             if current != Some(quote) || next == Some(quote) {
                 at += 1;
@@ -123,7 +131,9 @@ impl Cells {
             match dialect.stray_quotes {
                 StrayQuotes::StopAtClosingQuote => at += 1,
                 StrayQuotes::StopAtDelimiter => {
-                    self.rewritten.insert(first, quote.into());
+                    if next != dialect.escape || escape == quote {
+                        self.rewritten.insert(first, quote.into());
+                    }
                     let end = scanner.cell_end(after);
                     break (scanner.trimmed(after, end), end);
                 }

@@ -1,11 +1,14 @@
 //! JSON, CSV and XML held in strings. The converters are those that read and write files.
 
 mod json_path;
+mod xpath;
 
 use arrow::array::{ArrayRef, AsArray, StringArray};
 use kindling_formats::Options;
 use kindling_formats::csv::{CsvWriter, from_csv, schema_of_csv};
 use kindling_formats::json::{JsonWriter, from_json, schema_of_json};
+
+use kindling_formats::xml::{XmlWriter, from_xml, schema_of_xml};
 
 use crate::prelude::*;
 
@@ -28,6 +31,18 @@ pub(crate) fn csv() -> Vec<Function> {
         }),
         describing("schema_of_csv").rewrite(|call| describe(call, schema_of_csv)),
     ]
+}
+
+pub(crate) fn xml() -> Vec<Function> {
+    let mut rows = vec![
+        parsing("from_xml").nullable().rule(struct_type).kernel(parse),
+        printing("to_xml").kernel(|args| {
+            XmlWriter::new(fields(args.data_type(0)), &options(args), args.conf)?.to_xml(&args.array(0)?)
+        }),
+        describing("schema_of_xml").rewrite(|call| describe(call, schema_of_xml)),
+    ];
+    rows.extend(xpath::functions());
+    rows
 }
 
 fn only_first(name: &str, args: &[String]) -> String {
@@ -61,7 +76,7 @@ fn fix_options(call: &mut Call) -> Result<Options> {
     };
     let T::Map(key, value, _) = &given.data_type else { return Err(not_a_map()) };
     let entries = given.constant(call.conf)?.ok_or_else(not_a_map)?;
-    if [key, value].iter().any(|part| !matches!(***part, T::String | T::Null)) {
+    if [key, value].iter().any(|part| ***part != T::String) {
         let message =
             format!("Invalid options: Keys and values must be strings, but got \"{}\".", given.data_type.sql());
         return Err(Error::analysis("INVALID_OPTIONS.NON_STRING_TYPE", message));
@@ -138,6 +153,7 @@ fn parse(args: &Args) -> Result<ArrayRef> {
     let texts: &StringArray = texts.as_string();
     match args.name {
         "from_json" => from_json(texts, args.result_type(), &options, args.conf),
+        "from_xml" => from_xml(texts, fields(args.result_type()), &options, args.conf),
         _ => from_csv(texts, fields(args.result_type()), &options, args.conf),
     }
 }
@@ -147,6 +163,7 @@ fn printable(call: &mut Call) -> Result<T> {
         ("to_csv", given) if given.contains(&|part| *part == T::Variant) || !matches!(given, T::Struct(_)) => {
             Err(call.mismatch("UNSUPPORTED_INPUT_TYPE", format!("The input of `to_csv` can't be \"{}\".", given.sql())))
         }
+        ("to_xml", given) if !matches!(given, T::Struct(_)) => Err(call.unexpected_type(0, P::Struct)),
         ("to_json", given) if !given.is_nested() && *given != T::Variant => Err(call.mismatch(
             "INVALID_JSON_SCHEMA",
             format!("Input schema \"{}\" must be a struct, an array, a map or a variant.", given.sql()),

@@ -40,6 +40,7 @@ const FAMILIES: &[(&str, fn() -> Vec<Function>)] = &[
     ("Dates and times", crate::datetime::functions),
     ("JSON", crate::records::json),
     ("CSV", crate::records::csv),
+    ("XML", crate::records::xml),
     ("Variants", crate::variant::functions),
     ("Generators", crate::collection::generators::functions),
     ("Aggregates", crate::aggregate::functions),
