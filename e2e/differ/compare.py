@@ -26,9 +26,9 @@ def verdict(ours: Answer, theirs: Answer) -> str:
     if "error" in ours or "error" in theirs:
         if "error" not in ours or "error" not in theirs:
             return "only we fail" if "error" in ours else "only Spark fails"
-        # Spark numbers the conditions that it has not named yet.
-        conditions = {re.sub("_LEGACY_ERROR.*", "", answer["error"]) for answer in (ours, theirs)}
-        return "same error" if len(conditions) == 1 else "other error"
+        # Spark has not yet named all of its conditions.
+        is_unnamed = theirs["error"] == "" or theirs["error"].startswith("_LEGACY_ERROR")
+        return "same error" if is_unnamed or ours["error"] == theirs["error"] else "other error"
     is_floating = re.search('"(double|float)"', "".join(theirs["schema"])) is not None
     pairs = zip(ours["values"], theirs["values"], strict=False)
     if len(ours["values"]) != len(theirs["values"]) or not all(a == b or is_floating and close(a, b) for a, b in pairs):

@@ -137,7 +137,7 @@ impl Parser<'_> {
     fn unary(&mut self) -> Result<Expression> {
         let is_negative_number = self.sees("-") && *self.kind(1) == Kind::Number;
         if !is_negative_number && let Some(sign) = self.eat_any(&["-", "+", "~"]) {
-            return Ok(call(if sign == "+" { "positive" } else { sign }, vec![self.nested(Self::unary)?]));
+            return Ok(call(sign, vec![self.nested(Self::unary)?]));
         }
         let mut value = self.primary()?;
         for _ in 0..MAX_CHAIN {

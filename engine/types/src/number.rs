@@ -27,7 +27,10 @@ pub fn write_double(out: &mut String, value: f64) {
     if value.abs() == f64::from_bits(1) {
         return out.push_str(if value < 0.0 { "-4.9E-324" } else { "4.9E-324" });
     }
-    write_shortest(out, value, ryu::Buffer::new().format(value));
+    match whole_digits(value, f64::MANTISSA_DIGITS) {
+        Some(digits) => write_shortest(out, value, &digits),
+        None => write_shortest(out, value, ryu::Buffer::new().format(value)),
+    }
 }
 
 /// As `Float.toString`.
@@ -35,7 +38,18 @@ pub fn write_float(out: &mut String, value: f32) {
     if value.abs() == f32::from_bits(1) {
         return out.push_str(if value < 0.0 { "-1.4E-45" } else { "1.4E-45" });
     }
-    write_shortest(out, value.into(), ryu::Buffer::new().format(value));
+    match whole_digits(value.into(), f32::MANTISSA_DIGITS) {
+        Some(digits) => write_shortest(out, value.into(), &digits),
+        None => write_shortest(out, value.into(), ryu::Buffer::new().format(value)),
+    }
+}
+
+/// Java 17 writes a large whole number that fits a `long` with all its significant digits, and not the fewest.
+fn whole_digits(value: f64, precision: u32) -> Option<String> {
+    let whole = value.abs() as u64;
+    let spare_bits = whole.checked_ilog2().filter(|bits| *bits < 63)?.checked_sub(precision)?;
+    let unit = 10u64.pow((1u64 << spare_bits.saturating_sub(1)).ilog10());
+    Some(((whole + unit / 2) / unit * unit).to_string())
 }
 
 fn write_shortest(out: &mut String, value: f64, shortest: &str) {

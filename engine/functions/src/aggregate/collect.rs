@@ -249,7 +249,11 @@ impl Fold for Tallying {
 
     fn result(&self, tally: &mut Tally) -> Result<Value> {
         match &self.goal {
-            Goal::Set(element) => in_set_order(tally.counts.keys().sorted_by(|a, b| compare(a, b)).collect(), element, tally.largest_part.unwrap_or(tally.counts.len())),
+            Goal::Set(element) => in_set_order(
+                tally.counts.keys().sorted_by(|a, b| compare(a, b)).collect(),
+                element,
+                tally.largest_part.unwrap_or(tally.counts.len()),
+            ),
             Goal::Mode { greatest } => {
                 let tie = |a, b| if *greatest { compare(a, b) } else { compare(b, a) };
                 let mode = tally.counts.iter().max_by(|a, b| a.1.cmp(b.1).then_with(|| tie(a.0, b.0)));

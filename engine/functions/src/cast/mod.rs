@@ -56,7 +56,9 @@ pub(crate) fn convert(array: &ArrayRef, from: &T, to: &T, mode: CastMode, conf: 
 
 /// A constant may be cast from a word such as `today`.
 pub(crate) fn named_moment(constant: &ArrayRef, to: &T, conf: &SqlConf) -> Result<Option<Value>> {
-    let Some(Some(word)) = constant.as_string_opt::<i32>().and_then(|strings| strings.iter().next()) else { return Ok(None) };
+    let Some(Some(word)) = constant.as_string_opt::<i32>().and_then(|strings| strings.iter().next()) else {
+        return Ok(None);
+    };
     Ok(match to {
         T::Date => time::special_date(word, Zone::of(conf)?, conf.now).map(Value::from),
         T::Timestamp => time::special_timestamp(word, Zone::of(conf)?, conf.now).map(Value::from),

@@ -60,11 +60,16 @@ pub(crate) fn functions() -> Vec<Function> {
             let count = check_length(row, row.int(1).max(0) as u64)?;
             Ok((!row.is_null(1)).then(|| vec![row.value(0); count]).into())
         }),
-        scalar("array_join", &[P::ArrayOf(&P::String), P::String, P::String]).optional(1).text(|row, out| {
-            let (items, stand_in) = (row.list(0), (row.count() > 2).then(|| row.str(2)));
-            out.extend(Itertools::intersperse(items.iter().filter_map(|item| item.as_str().or(stand_in)), row.str(1)));
-            Ok(true)
-        }),
+        scalar("array_join", &[P::ArrayOf(&P::String), P::Exactly(&P::String), P::Exactly(&P::String)])
+            .optional(1)
+            .text(|row, out| {
+                let (items, stand_in) = (row.list(0), (row.count() > 2).then(|| row.str(2)));
+                out.extend(Itertools::intersperse(
+                    items.iter().filter_map(|item| item.as_str().or(stand_in)),
+                    row.str(1),
+                ));
+                Ok(true)
+            }),
         scalar("arrays_zip", &[P::Array]).variadic(0).rule(zipped_type).row(|row| {
             let arrays = (0..row.count()).map(|arg| row.list(arg)).collect_vec();
             let entry =
@@ -132,7 +137,7 @@ fn inserted_type(call: &mut Call) -> Result<T> {
     let last = call.args.len() - 1;
     call.expect(0, P::Array)?;
     if last == 2 {
-        if !crate::is_up_cast(call.data_type(1), &T::Int) {
+        if !matches!(call.data_type(1), T::Byte | T::Short | T::Int) {
             return Err(call.unexpected_type(1, P::Int));
         }
         call.cast(1, &T::Int)?;

@@ -43,12 +43,13 @@ pub(crate) fn functions() -> Vec<Function> {
             let search = Search::new(args)?;
             args.map(|row| Ok(search.find(row).map_or(0, |(place, _)| place as i64 + 1).into()))
         }),
-        scalar("map_contains_key", &[P::Any, P::Any]).rule(|call| match_key(call).map(|()| T::Boolean)).kernel(
-            |args| {
+        scalar("map_contains_key", &[P::Any, P::Any])
+            .nullable()
+            .rule(|call| match_key(call).map(|()| T::Boolean))
+            .kernel(|args| {
                 let search = Search::new(args)?;
                 args.map(|row| Ok(search.find(row).is_some().into()))
-            },
-        ),
+            }),
         extreme("array_max").row(|row| Ok(extreme_of(row.list(0).iter().cloned(), Ordering::Greater))),
         extreme("array_min").row(|row| Ok(extreme_of(row.list(0).iter().cloned(), Ordering::Less))),
     ]
@@ -76,8 +77,7 @@ fn element_at_type(call: &mut Call) -> Result<T> {
         return call.delegate("map_value");
     }
     call.expect(0, P::Exactly(&COLLECTION))?;
-    let index = call.data_type(1);
-    if !crate::is_up_cast(index, &T::Int) {
+    if !matches!(call.data_type(1), T::Byte | T::Short | T::Int) {
         return Err(call.unexpected_type(1, P::Int));
     }
     call.cast(1, &T::Int)?;

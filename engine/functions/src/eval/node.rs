@@ -127,7 +127,9 @@ impl Node {
             Action::Lambda => self.args[0].evaluate(scope),
             Action::Cast(mode) => {
                 let Column { array, constant } = self.args[0].evaluate(scope)?;
-                if self.constant.is_some() && let Some(moment) = crate::cast::named_moment(&array, &self.data_type, scope.conf)? {
+                if self.constant.is_some()
+                    && let Some(moment) = crate::cast::named_moment(&array, &self.data_type, scope.conf)?
+                {
                     return Ok(Column::constant(moment.to_array(&self.data_type)?));
                 }
                 let array = crate::cast::convert(&array, &self.args[0].data_type, &self.data_type, *mode, scope.conf)?;

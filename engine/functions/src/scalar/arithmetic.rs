@@ -20,10 +20,15 @@ const SIGNED: P = P::OneOf(&[P::Numeric, P::DayTime, P::YearMonth, P::CalendarIn
 
 pub(crate) fn functions() -> Vec<Function> {
     let binary = |name| scalar(name, &[P::Any, P::Any]).rule(result_type).kernel(compute);
-    let operator = |name| binary(name).notation(|name, args| format!("({} {name} {})", args[0], args[1]));
+    let operator = |name| {
+        binary(name).notation(|name, args| match args {
+            [left, right] => format!("({left} {name} {right})"),
+            _ => format!("({name} {})", args[0]),
+        })
+    };
     vec![
-        operator("+"),
-        operator("-"),
+        operator("+").optional(1),
+        operator("-").optional(1),
         operator("*"),
         operator("/"),
         operator("%"),
@@ -35,7 +40,7 @@ pub(crate) fn functions() -> Vec<Function> {
         binary("try_multiply").null_on_error(),
         binary("try_divide").null_on_error(),
         binary("try_mod").null_on_error(),
-        scalar("negative", &[SIGNED]).notation(|_, args| format!("(- {})", args[0])).row(negate),
+        scalar("negative", &[SIGNED]).row(negate),
         scalar("positive", &[SIGNED])
             .notation(|_, args| format!("(+ {})", args[0]))
             .rewrite(|call| Ok(call.args.remove(0))),
@@ -79,6 +84,9 @@ impl Operator {
 }
 
 fn result_type(call: &mut Call) -> Result<T> {
+    if call.args.len() == 1 {
+        return call.delegate(if call.name == "-" { "negative" } else { "positive" });
+    }
     if let Some(data_type) = crate::datetime::operator_type(call)? {
         return Ok(data_type);
     }
@@ -100,12 +108,8 @@ fn result_type(call: &mut Call) -> Result<T> {
         (_, T::Null) => cast_both(call, &T::Double).map(|()| T::Double)?,
         (Add | Subtract, _) if is_interval || left == T::CalendarInterval => left,
         _ if is_plain(&left) && operator != Quotient => left,
-        _ if written[0] != written[1]
-            && !written.contains(&T::String)
-            && !written.iter().any(|x| matches!(x, T::Decimal(..))) =>
-        {
-            call.args.iter_mut().zip(written).for_each(|(arg, data_type)| arg.data_type = data_type);
-            return Err(different_types(call));
+        _ if written[0] != written[1] && !(call.conf.ansi && written.contains(&T::String)) => {
+            return Err(different_types(call, &written));
         }
         _ => {
             return Err(wrong_type(

@@ -59,8 +59,11 @@ fn branch_type(call: &mut Call) -> Result<T> {
     let count = call.args.len();
     let (conditions, values): (Vec<_>, Vec<_>) = (0..count).partition(|index| index % 2 == 0 && index + 1 < count);
     for index in conditions {
-        let accepts_null = call.name == "if" && *call.data_type(index) == T::Null;
-        if *call.data_type(index) != T::Boolean && !accepts_null {
+        if *call.data_type(index) != T::Boolean
+            && !(call.name == "if"
+                && call.args[index].as_literal() == Some(&Value::Null)
+                && call.types()[1] == call.types()[2])
+        {
             return Err(call.unexpected_type(index, P::Boolean));
         }
         call.cast(index, &T::Boolean)?;

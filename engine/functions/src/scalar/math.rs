@@ -209,6 +209,6 @@ fn integral_operands(call: &mut Call) -> Result<T> {
         T::Null => cast_both(call, &T::Int).map(|()| T::Int),
         common if common.is_integral() => Ok(common),
         _ if written[0] == written[1] || written.contains(&T::String) => Err(wrong_type(call, "\"INTEGRAL\"")),
-        _ => Err(different_types(call)),
+        _ => Err(different_types(call, &written)),
     }
 }

@@ -30,6 +30,10 @@ pub(crate) fn functions() -> Vec<Function> {
     });
     let others = [
         scalar("typeof", &[P::Any]).rewrite(|call| Ok(Expr::literal(call.data_type(0).to_string(), T::String))),
+        scalar("unwrap_udt", &[P::Any]).rewrite(|call| match call.data_type(0).clone() {
+            T::UserDefined(udt) => coerce(call.args.remove(0), &udt.sql_type, call.conf),
+            _ => Err(call.mismatch("UNEXPECTED_INPUT_TYPE", "`unwrap_udt` takes a user-defined type.")),
+        }),
         scalar("version", &[]).rewrite(|_| Ok(Expr::literal("4.3.0 kindling", T::String))),
         scalar("raise_error", &[P::String])
             .returns(T::Null)
@@ -38,7 +42,7 @@ pub(crate) fn functions() -> Vec<Function> {
             .row(|row| Err(runtime("USER_RAISED_EXCEPTION", if row.is_null(0) { "null" } else { row.str(0) }))),
         scalar("assert_true", &[P::Boolean, P::String]).optional(1).rewrite(|call| {
             if call.args.len() == 1 {
-                let message = format!("'{}' is not true!", call.args[0]);
+                let message = format!("'{}' is not true!", call.texts[0]);
                 call.text = format!("assert_true({}, {message})", call.texts[0]);
                 call.args.push(Expr::literal(message, T::String));
             }

@@ -29,7 +29,11 @@ pub(super) fn match_comparable(call: &mut Call) -> Result<()> {
         (a, b) if a != b && same_shape(a, b) => Some(tightest_type(a, b, call.conf).unwrap_or_else(|| a.as_nullable())),
         _ if call.conf.ansi => return promote_string(call).and_then(|()| tighten(call)),
         (T::String, T::Decimal(..)) | (T::Decimal(..), T::String) => Some(T::Double),
-        (T::String, other) | (other, T::String) if other.is_orderable() && !other.is_nested() && *other != T::Null => {
+        (T::String, other) | (other, T::String)
+            if other.is_orderable()
+                && !other.is_nested()
+                && !matches!(other, T::Null | T::YearMonthInterval(..) | T::DayTimeInterval(..)) =>
+        {
             Some(other.clone())
         }
         (T::Boolean, other) | (other, T::Boolean) if is_equality && other.is_numeric() => Some(other.clone()),
@@ -52,14 +56,15 @@ pub(super) fn wrong_type(call: &Call, expected: &str) -> Error {
     call.mismatch("BINARY_OP_WRONG_TYPE", detail)
 }
 
-pub(super) fn different_types(call: &Call) -> Error {
-    let (left, right) = (call.data_type(0).sql(), call.data_type(1).sql());
+pub(super) fn different_types(call: &Call, types: &[T]) -> Error {
+    let (left, right) = (types[0].sql(), types[1].sql());
     let detail = format!("the operands of the binary operator have incompatible types (\"{left}\" and \"{right}\").");
     call.mismatch("BINARY_OP_DIFF_TYPES", detail)
 }
 
 fn tighten(call: &mut Call) -> Result<()> {
-    let common = tightest_type(call.data_type(0), call.data_type(1), call.conf).ok_or_else(|| different_types(call))?;
+    let common = tightest_type(call.data_type(0), call.data_type(1), call.conf)
+        .ok_or_else(|| different_types(call, &call.types()))?;
     cast_both(call, &common)
 }
 

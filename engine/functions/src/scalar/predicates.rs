@@ -75,7 +75,7 @@ fn booleans(call: &mut Call) -> Result<T> {
     if types.iter().all(fits) && (types.contains(&T::Boolean) || !types.contains(&T::String)) {
         return cast_both(call, &T::Boolean).map(|()| T::Boolean);
     }
-    Err(if types[0] == types[1] { wrong_type(call, "\"BOOLEAN\"") } else { different_types(call) })
+    Err(if types[0] == types[1] { wrong_type(call, "\"BOOLEAN\"") } else { different_types(call, &types) })
 }
 
 fn compare_arguments(args: &Args) -> Result<ArrayRef> {

@@ -39,7 +39,7 @@ pub(crate) fn functions() -> Vec<Function> {
             }),
         to_number.renamed("try_to_number").null_on_error(),
         to_number,
-        scalar("to_char", &[P::Any, P::String]).synonym(&["to_varchar"]).rule(to_char_type).kernel(|args| {
+        scalar("to_char", &[P::Any, P::String]).alias(&["to_varchar"]).rule(to_char_type).kernel(|args| {
             let pattern = args.prepared(|| NumberPattern::new(args.row(0).str(1)))?;
             args.map_text(|row, out| put(out, &pattern.format(row.decimal(0), scale_of(row.data_type(0)))))
         }),
@@ -66,10 +66,14 @@ fn to_char_type(call: &mut Call) -> Result<T> {
                 }
             }
         }
-        _ => return call.expect(0, P::Decimal).and_then(|()| pattern_type(call)).map(|_| T::String),
+        _ => {
+            call.text = format!("to_char({})", call.texts.join(", "));
+            return call.expect(0, P::Decimal).and_then(|()| pattern_type(call)).map(|_| T::String);
+        }
     };
     call.args.truncate(if matches!(function, "base64" | "hex") { 1 } else { 2 });
-    call.text = format!("{function}({})", call.texts[..call.args.len()].join(", "));
+    let shown = if call.name == "to_varchar" { call.name } else { function };
+    call.text = format!("{shown}({})", call.texts[..call.args.len()].join(", "));
     call.delegate(function)
 }
 

@@ -44,7 +44,9 @@ pub(crate) fn functions() -> Vec<Function> {
 }
 
 fn test_type(call: &mut Call) -> Result<T> {
-    if call.types() != [T::Binary, T::Binary] {
+    if call.types() == [T::Binary, T::Binary] {
+        call.nullable = Some(true);
+    } else {
         (0..2).try_for_each(|index| call.expect(index, P::String))?;
     }
     Ok(T::Boolean)

@@ -18,7 +18,8 @@ pub(crate) fn functions() -> Vec<Function> {
             row.str(0).split_inclusive(' ').for_each(|word| capitalize(word, out));
             Ok(true)
         }),
-        scalar("soundex", &[P::String]).text(|row, out| put(out, soundex(row.str(0)).as_deref().unwrap_or(row.str(0)))),
+        scalar("soundex", &[P::Exactly(&P::String)])
+            .text(|row, out| put(out, soundex(row.str(0)).as_deref().unwrap_or(row.str(0)))),
         scalar("mask", &[P::String, P::String, P::String, P::String, P::String])
             .named(&["str", "upperChar", "lowerChar", "digitChar", "otherChar"])
             .defaults(&["'X'", "'x'", "'n'", "NULL"])

@@ -97,7 +97,7 @@ impl Param {
         }
         let is_datetime = matches!(actual, T::Date | T::Timestamp | T::TimestampNtz);
         let fits = match (actual, self) {
-            (T::Null, P::Array | P::Map | P::Struct) => false,
+            (T::Null, P::Struct) => false,
             (T::Null, _) => true,
             (_, P::OneOf(choices)) => return choices.iter().find_map(|choice| choice.fit(actual, conf)),
             (T::Array(element, nulls), P::ArrayOf(param)) => {
