@@ -56,7 +56,7 @@ def test_an_error_below_a_function_is_not_hidden_by_its_handler(runner):
     assert runner.run(dedent(source)).error.condition == "DIVIDE_BY_ZERO"
 
 
-def test_a_function_prints_and_reads_the_users_files_but_not_the_drivers_state(run):
+def test_a_function_prints_and_reads_the_users_files_but_not_the_drivers_state(runner):
     source = """
         import sys
         from pyspark.sql import functions as F
@@ -71,10 +71,10 @@ def test_a_function_prints_and_reads_the_users_files_but_not_the_drivers_state(r
 
         print(spark.range(2, 3).select(F.udf(use)("id")).first()[0])
     """
-    assert run(source) == "called with 2\n6 three False\n"
+    assert runner.run(dedent(source)).outputs == [{"Stderr": "called with 2\n"}, {"Stdout": "6 three False\n"}]
 
 
-def test_a_limit_closes_an_endless_function(run):
+def test_a_limit_closes_an_endless_function(runner):
     source = """
         import pyarrow as pa
 
@@ -87,4 +87,4 @@ def test_a_limit_closes_an_endless_function(run):
 
         print(len(spark.range(0, 1, 1, 1).mapInArrow(endless, "n long").take(5)))
     """
-    assert run(source) == "closed\n5\n"
+    assert runner.run(dedent(source)).outputs == [{"Stderr": "closed\n"}, {"Stdout": "5\n"}]

@@ -17,6 +17,7 @@ class Host(Protocol):
     def emit(self, kind: str, payload: dict[str, Any]) -> None: ...
     def executors(self) -> int: ...
     def set_executors(self, count: int) -> None: ...
+    def mute(self, is_muted: bool) -> None: ...
     def namespace(self) -> dict[str, Any]: ...
 
 
@@ -101,11 +102,17 @@ def call(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
 @contextlib.contextmanager
 def captured() -> Iterator[list[Run]]:
     """Collects the runs made inside, and keeps them from the page and from advice."""
-    global quiet
     _captures.append([])
-    quiet = history.paused = True
+    _set_quiet(True)
     try:
         yield _captures[-1]
     finally:
         _captures.pop()
-        quiet = history.paused = bool(_captures)
+        _set_quiet(bool(_captures))
+
+
+def _set_quiet(is_quiet: bool) -> None:
+    global quiet
+    quiet = history.paused = is_quiet
+    if host:
+        host.mute(is_quiet)

@@ -52,6 +52,9 @@ class Result:
     def __str__(self) -> str:
         return "\n".join([aligned(self.table()), *self.notes()])
 
+    def _repr_kindling_(self) -> tuple[str, dict[str, Any]]:
+        return self.kind, self.to_json()
+
     def _ipython_display_(self) -> None:
         """It was shown when it was made."""
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
+from kindling.results import Result
 from kindling_runtime import grids, page
 
 TEXT_LIMIT = 100_000
@@ -31,6 +32,9 @@ def display(*values: Any) -> None:
 
 def show_result(value: Any) -> None:
     """A DataFrame at a cell's end stays lazy, as in Jupyter; only `display` runs it."""
+    if isinstance(value, Result):
+        # It showed itself when it was made.
+        return
     if isinstance(value, DataFrame) and value._repr_html_() is None:
         page.show("Text", repr(value))
     elif not type(value).__module__.startswith("matplotlib") or hasattr(value, "savefig"):

@@ -23,6 +23,9 @@ class InsightHost:
     def set_executors(self, count: int) -> None:
         page.host.setExecutors(count)
 
+    def mute(self, is_muted: bool) -> None:
+        page.host.isMuted = is_muted
+
     def namespace(self) -> dict[str, Any]:
         return sessions.variables()
 

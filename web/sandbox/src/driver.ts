@@ -30,6 +30,9 @@ export class Driver {
   private wake: () => void = () => undefined;
   private nextProgress = 0;
 
+  /** Whether what UDFs print is dropped, as it is when they are run again only to be measured. */
+  isMuted = false;
+
   static async start(start: Start): Promise<Driver> {
     if (!start.settings.jspi) for (const name of ["Suspending", "Suspender"]) Reflect.deleteProperty(WebAssembly, name);
     const printer = new Printer();
@@ -60,7 +63,7 @@ export class Driver {
     this.pool = new Pool(this.engine, {
       files: () => this.workspace.forExecutors(),
       sources: this.sources,
-      print: (text) => printer.print("Stderr", text),
+      print: (text) => printer.print("Stderr", this.isMuted ? "" : text),
       wake: () => this.wake(),
     });
     this.setExecutors(settings.executors);
