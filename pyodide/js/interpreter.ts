@@ -132,7 +132,12 @@ function instantiate(
 
 /** Emscripten's local time is the browser's, which would make `collect()` differ from one reader to the next. */
 function useUniversalTime(imports: WebAssembly.ModuleImports): void {
-  imports._localtime_js = imports._gmtime_js!;
+  const universalTime = imports._gmtime_js as (time: bigint, fields: number) => void;
+  imports._localtime_js = (time: bigint, fields: number) => {
+    universalTime(time, fields);
+    // That leaves `tm_isdst` and `tm_gmtoff` as they were.
+    new Int32Array((imports.memory as WebAssembly.Memory).buffer, (fields >>> 0) + 32, 2).fill(0);
+  };
   imports._mktime_js = imports._timegm_js!;
 }
 
