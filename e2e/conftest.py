@@ -48,7 +48,8 @@ def new_context(browser):
     with ExitStack() as contexts:
 
         def open_context(**options):
-            context = contexts.enter_context(browser.new_context(**options))
+            # Without a GPU, an animation takes a good part of a core.
+            context = contexts.enter_context(browser.new_context(reduced_motion="reduce", **options))
             context.set_default_timeout(PATIENCE_MS)
             return context
 

@@ -15,7 +15,7 @@ PANELS = ["Plan", "Jobs", "UDF timings", "Advice"]
 @pytest.fixture(scope="module")
 def opened(browser, site_url):
     options = {"viewport": {"width": 1400, "height": 900}, "permissions": ["clipboard-read", "clipboard-write"]}
-    with browser.new_context(**options) as context:
+    with browser.new_context(reduced_motion="reduce", **options) as context:
         context.set_default_timeout(PATIENCE_MS)
         ui = Playground(context.new_page(), site_url)
         ui.button("Run all").click()

@@ -7,6 +7,9 @@
 # %%
 from pyspark.sql import functions as F
 
+# Cut the 5 MB file in two, so that two executors share the work.
+spark.conf.set("spark.sql.files.maxPartitionBytes", "2560k")
+
 flights = spark.read.parquet("data/flights.parquet")
 flights = flights.where("air_time IS NOT NULL")
 airlines = spark.read.csv("data/airlines.csv", header=True)

@@ -38,6 +38,7 @@ pub fn bytes(value: u64) -> String {
 
 pub fn duration(milliseconds: f64) -> String {
     match milliseconds {
+        ..0.05 => "<0.1 ms".into(),
         ..999.5 => format!("{} ms", rounded(milliseconds)),
         _ => format!("{} s", rounded(milliseconds / 1000.0)),
     }

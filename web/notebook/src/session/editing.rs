@@ -61,7 +61,8 @@ impl Session {
                     return Some(Effect::Warn("The code has changed since this advice. Run it again first.".into()));
                 };
                 *notebook = rewritten;
-                self.insights.make_mut().findings.retain(|other| *other != finding);
+                // The line that they spoke of is gone.
+                self.insights.make_mut().findings.retain(|other| (&other.cell, other.line) != (&finding.cell, finding.line));
                 let edit = finding.rewrite.as_ref()?.edits.iter().max_by_key(|edit| edit.old.len())?;
                 return Some(Effect::Focus { cell: edit.cell.clone(), line: edit.start_line.try_into().ok() });
             }
