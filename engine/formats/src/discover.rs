@@ -56,6 +56,7 @@ fn infer_records(format: Format, corpus: &Corpus, settings: Settings) -> Result<
     match format {
         Format::Csv => csv::infer(corpus, settings),
         Format::Json => json::infer(corpus, settings),
+        Format::Xml => xml::infer(corpus, settings),
         other => Err(Error::unsupported(format!("reading {other} from a DataFrame of strings"))),
     }
 }
@@ -65,7 +66,7 @@ fn infer_files(relation: &FileRelation, settings: Settings) -> Result<Vec<Field>
         Format::Text => Some(vec![Field::new("value", DataType::String, true)]),
         Format::Parquet => parquet::infer(&relation.files, settings)?,
         _ if relation.files.is_empty() => None,
-        Format::Xml => Some(xml::infer(&splits(relation, settings.conf), settings)?),
+
         format => Some(infer_records(format, &Corpus::Files(splits(relation, settings.conf)), settings)?),
     };
     inferred.ok_or_else(|| {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 use kindling_types::time::{Pattern, Zone};
-use kindling_types::{DataType, Error, Exception, Field, FileInfo, Result, SqlConf, Value};
+use kindling_types::{DataType, Error, Exception, Field, FileInfo, Result, SqlConf, Value, number};
 
 use crate::ColumnBuilder;
 use crate::listing::{folder_of, name_of};
@@ -19,8 +19,12 @@ pub fn partition_folder(columns: &[Field], values: &[Value], conf: &SqlConf) -> 
     let format = ScalarFormat::plain(Zone::of(conf)?);
     let part = |(column, value): (&Field, &Value)| {
         let (array, mut text) = (value.to_array(&column.data_type)?, String::new());
-        if !value.is_null() {
-            format.printer(&array, &column.data_type)?(&mut text, 0)?;
+        match (value, &column.data_type) {
+            (Value::Null, _) => {}
+            (Value::Decimal(unscaled), DataType::Decimal(_, scale)) => {
+                number::write_decimal(&mut text, *unscaled, *scale)
+            }
+            (_, data_type) => format.printer(&array, data_type)?(&mut text, 0)?,
         }
         Ok(format!("{}={}", escape(&column.name), if text.is_empty() { NULL_FOLDER.into() } else { escape(&text) }))
     };

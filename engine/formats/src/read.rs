@@ -87,6 +87,7 @@ pub fn parse_lines(
     Ok(vec![match format {
         Format::Csv => csv::parse_lines(records, columns, settings)?,
         Format::Json => json::parse_lines(records, columns, settings)?,
+        Format::Xml => xml::parse_lines(records, columns, settings)?.finish()?,
         other => return Err(Error::unsupported(format!("reading {other} from a DataFrame of strings"))),
     }])
 }

@@ -1,9 +1,8 @@
 //! The text format: a row for each line, or for each file.
 
 use arrow::array::{AsArray, RecordBatch};
-use kindling_types::{Error, Field, Result};
+use kindling_types::{Error, Field, Result, stray_bytes};
 
-use crate::charset::Charset;
 use crate::lines::{Lines, read_whole};
 use crate::options::Settings;
 use crate::records::{Mode, RecordOptions, Rows};
@@ -21,7 +20,7 @@ pub fn read(split: &Split, columns: &[Field], settings: Settings) -> Result<Batc
     let rows = Rows::new(columns, &RecordOptions { mode: Mode::Permissive, corrupt_column: String::new() })?;
     let keeps_text = !columns.is_empty();
     let add = move |rows: &mut Rows, bytes: &[u8]| {
-        let text = Charset::Utf8.decode(bytes);
+        let text = stray_bytes::keep(bytes);
         rows.add(&text, |row| {
             if keeps_text {
                 row.child(0).push_bytes(&*text);

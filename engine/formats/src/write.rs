@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch, StructArray};
 use bytes::Bytes;
-use kindling_types::{DataType, Error, Field, Result, SqlConf};
+use kindling_types::{DataType, Error, Field, Result, SqlConf, stray_bytes};
 
 use crate::charset::Charset;
 use crate::codec::{Codec, Compressor};
@@ -14,6 +14,7 @@ use crate::{Format, Options, csv, json, parquet, text, xml};
 pub struct FileWriter {
     sink: Sink,
     extension: String,
+    keeps_stray_bytes: bool,
 }
 
 enum Sink {
@@ -42,7 +43,11 @@ impl FileWriter {
         let (extension, print): (_, Print) = match format {
             Format::Parquet => {
                 let (writer, codec) = parquet::Writer::new(columns, settings)?;
-                return Ok(FileWriter { sink: Sink::Parquet(Box::new(writer)), extension: format!("{codec}.parquet") });
+                return Ok(FileWriter {
+                    sink: Sink::Parquet(Box::new(writer)),
+                    extension: format!("{codec}.parquet"),
+                    keeps_stray_bytes: false,
+                });
             }
             Format::Csv => {
                 let writer = csv::CsvWriter::new(columns, options, conf)?;
@@ -88,16 +93,24 @@ impl FileWriter {
         Ok(FileWriter {
             sink: Sink::Text { print, charset, out, closing },
             extension: format!(".{extension}{}", codec.extension()),
+            keeps_stray_bytes: format == Format::Text,
         })
     }
 
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        let replaced = if self.keeps_stray_bytes {
+            batch.columns().to_vec()
+        } else {
+            batch.columns().iter().map(stray_bytes::replace).collect::<Result<_>>()?
+        };
+        let batch = &RecordBatch::try_new(batch.schema(), replaced)?;
         match &mut self.sink {
             Sink::Parquet(writer) => writer.write(batch),
             Sink::Text { print, charset, out, .. } => {
                 let mut text = String::new();
                 print(batch, &mut text)?;
-                out.write(&charset.encode(&text)).map_err(Error::internal)
+                out.write(&if self.keeps_stray_bytes { stray_bytes::restore(&text) } else { charset.encode(&text) })
+                    .map_err(Error::internal)
             }
         }
     }

@@ -175,7 +175,8 @@ impl Resolver<'_> {
         let format = match parse.format() {
             ParseFormat::Csv => Format::Csv,
             ParseFormat::Json => Format::Json,
-            _ => return Err(Error::unsupported("reading XML")),
+            ParseFormat::Xml => Format::Xml,
+            ParseFormat::Unspecified => return Err(Error::unsupported("parsing strings without a format")),
         };
         let [column] = &*input.columns else {
             return Err(Error::analysis("DATAFRAME_INPUT_NOT_SINGLE_COLUMN", "The DataFrame must have one column."));

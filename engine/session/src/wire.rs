@@ -11,7 +11,9 @@ use kindling_connect::ExecutePlanResponse;
 use kindling_connect::execute_plan_response::{ArrowBatch, ObservedMetrics, ResponseType};
 use kindling_connect::expression::Literal;
 use kindling_exec::Output;
-use kindling_types::{DataType, Error, Exception, Field, Result, SqlConf, Value, arrow_schema, conform, wire_schema};
+use kindling_types::{
+    DataType, Error, Exception, Field, Result, SqlConf, Value, arrow_schema, conform, stray_bytes, wire_schema,
+};
 use prost::Message;
 
 use crate::jobs::Responses;
@@ -51,7 +53,11 @@ pub fn ipc(fields: &[Field], batch: &RecordBatch, conf: &SqlConf) -> Result<Byte
         .map(|field| Field { data_type: field.data_type.transform(&with_distinct_names), ..field.clone() });
     let schema = wire_schema(&fields.collect_vec(), &conf.time_zone);
     let mut writer = StreamWriter::try_new(Vec::new(), &schema)?;
-    let columns = batch.columns().iter().zip(schema.fields()).map(|(column, field)| conform(column, field.data_type()));
+    let columns = batch
+        .columns()
+        .iter()
+        .zip(schema.fields())
+        .map(|(column, field)| conform(&stray_bytes::replace(column)?, field.data_type()));
     let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
     writer.write(&RecordBatch::try_new_with_options(schema.clone(), columns.collect::<Result<_>>()?, &options)?)?;
     Ok(writer.into_inner()?.into())

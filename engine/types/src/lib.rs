@@ -9,6 +9,7 @@ pub mod random;
 mod schema_json;
 mod schema_text;
 mod storage;
+pub mod stray_bytes;
 pub mod time;
 mod value;
 

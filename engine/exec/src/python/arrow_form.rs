@@ -11,7 +11,7 @@ use arrow::ipc::writer::StreamWriter;
 use bytes::Bytes;
 use itertools::Itertools;
 use kindling_functions::Attribute;
-use kindling_types::{DataType, Error, Exception, Field, Result, SqlConf, conform, wire_schema};
+use kindling_types::{DataType, Error, Exception, Field, Result, SqlConf, conform, stray_bytes, wire_schema};
 
 use crate::batches::{merge, new_batch, schema_of, unnamed_batch};
 
@@ -43,8 +43,10 @@ impl Encoder {
         if self.as_struct {
             columns = vec![Arc::new(StructArray::from(unnamed_batch(columns, rows)?))];
         }
-        let columns =
-            columns.iter().zip(self.schema.fields()).map(|(column, field)| conform(column, field.data_type()));
+        let columns = columns
+            .iter()
+            .zip(self.schema.fields())
+            .map(|(column, field)| conform(&stray_bytes::replace(column)?, field.data_type()));
         let batch = new_batch(&self.schema, columns.collect::<Result<_>>()?, rows)?;
         let room = Vec::with_capacity(crate::batches::batch_bytes(&batch) as usize * 9 / 8 + 4096);
         let mut writer = StreamWriter::try_new(room, &self.schema)?;

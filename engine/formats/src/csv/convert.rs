@@ -41,7 +41,7 @@ pub(crate) fn parse_lines(lines: &StringArray, columns: &[Field], settings: Sett
     let converter = Converter::new(columns, columns, &records, settings)?;
     let (mut rows, mut cells, mut header) = (Rows::new(columns, &records)?, Cells::default(), None);
     for line in lines.iter().flatten().filter(|line| !converter.options.skips(line)) {
-        cells.read(line, &converter.options.dialect);
+        cells.read_single(line, &converter.options.dialect);
         if converter.options.header && *header.get_or_insert(line) == line {
             converter.check_header(line, &cells)?;
         } else {

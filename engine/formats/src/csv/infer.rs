@@ -59,7 +59,7 @@ pub(crate) fn infer(corpus: &Corpus, settings: Settings) -> Result<Vec<Field>> {
         Corpus::Strings(lines) => {
             let (mut cells, mut sampler) = (Cells::default(), Sampler::new(settings, 0)?);
             for (index, line) in lines.iter().flatten().filter(|line| !options.skips(line)).enumerate() {
-                cells.read(line, &options.dialect);
+                cells.read_single(line, &options.dialect);
                 visit(line, &cells, index == 0, &mut sampler)?;
             }
         }

@@ -48,7 +48,7 @@ impl Source {
         while let Some(line) = self.lines.next()? {
             let line = self.charset.decode(line);
             if !options.skips(&line) {
-                self.cells.read(&line, &options.dialect);
+                self.cells.read_single(&line, &options.dialect);
                 return visit(&line, &self.cells).map(Some);
             }
         }

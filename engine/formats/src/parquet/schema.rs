@@ -102,6 +102,7 @@ fn type_of(form: &at::DataType, leaves: &mut Iter<ColumnDescPtr>, conf: &SqlConf
             DataType::Long
         }
         A::Timestamp(TimeUnit::Nanosecond, _) | A::Time32(_) | A::Interval(_) => return Err(illegal()),
+        A::Time64(_) if !conf.flag("spark.sql.timeType.enabled", false) => return Err(illegal()),
         A::Timestamp(_, None) if !conf.flag("spark.sql.parquet.inferTimestampNTZ.enabled", true) => DataType::Timestamp,
         other => DataType::from_arrow(other).map_err(|_| illegal())?,
     })

@@ -28,7 +28,12 @@ pub(crate) fn read(split: &Split, columns: &[Field], settings: Settings) -> Resu
 /// One struct for each string.
 pub fn from_xml(texts: &StringArray, columns: &[Field], options: &Options, conf: &SqlConf) -> Result<ArrayRef> {
     let settings = Settings { options, conf };
-    let (converter, records) = (Converter::new(settings)?, RecordOptions::for_function("from_xml", settings)?);
+    RecordOptions::for_function("from_xml", settings)?;
+    parse_lines(texts, columns, settings)?.finish_structs()
+}
+
+pub(crate) fn parse_lines(texts: &StringArray, columns: &[Field], settings: Settings) -> Result<Rows> {
+    let (converter, records) = (Converter::new(settings)?, RecordOptions::new(settings)?);
     let (fields, mut rows) = (records.without_corrupt(columns), Rows::new(columns, &records)?);
     for text in texts {
         match text {
@@ -38,7 +43,7 @@ pub fn from_xml(texts: &StringArray, columns: &[Field], options: &Options, conf:
             None => rows.add_null()?,
         }
     }
-    rows.finish_structs()
+    Ok(rows)
 }
 
 /// Each method appends one value, with nulls for what does not fit, and tells whether everything did.
@@ -69,9 +74,16 @@ impl Converter<'_> {
     }
 
     fn array<'a>(&self, parts: impl Iterator<Item = Part<'a>>, element: &DataType, out: &mut ColumnBuilder) -> bool {
-        let misfits = parts.filter(|part| !self.value(*part, element, out.child(0))).count();
+        let mut fits = true;
+        for part in parts {
+            let before = out.child(0).rows();
+            if !self.value(part, element, out.child(0)) {
+                out.child(0).truncate(before + usize::from(element.is_nested()));
+                fits = false;
+            }
+        }
         out.close(true);
-        misfits == 0
+        fits
     }
 
     fn value(&self, part: Part, data_type: &DataType, out: &mut ColumnBuilder) -> bool {

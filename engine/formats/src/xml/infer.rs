@@ -5,12 +5,14 @@ use itertools::Itertools;
 use kindling_types::time::Pattern;
 use kindling_types::{DataType, Field, Result, SqlConf};
 
+use roxmltree::Node;
+
 use super::{Part, XmlOptions, parse};
+use crate::Options;
 use crate::options::Settings;
-use crate::records::scan;
+use crate::records::{Corpus, Sampler, scan};
 use crate::scalar::{ScalarFormat, exact_decimal, guess_number, parse_boolean, widen};
 use crate::shape::Shape;
-use crate::{Options, Split};
 
 struct Guesser {
     options: XmlOptions,
@@ -21,18 +23,29 @@ struct Guesser {
     prefers_decimal: bool,
 }
 
-pub(crate) fn infer(partitions: &[Vec<Split>], settings: Settings) -> Result<Vec<Field>> {
-    let (guesser, mut shape) =
-        (Guesser::new(XmlOptions::for_files(settings)?, settings)?, Shape::Struct(IndexMap::new()));
-    scan(partitions, settings, |split, sampler| {
-        let visit = |row: roxmltree::Node| {
-            if sampler.takes_next() {
-                guesser.add(Part::Element(row), &mut shape);
-            }
-            Ok(())
-        };
-        guesser.options.each_row(split, visit).map(|()| true)
-    })?;
+pub(crate) fn infer(corpus: &Corpus, settings: Settings) -> Result<Vec<Field>> {
+    let (guesser, mut shape) = (Guesser::new(XmlOptions::new(settings)?, settings)?, Shape::Struct(IndexMap::new()));
+    let mut visit = |row: Node, sampler: &mut Sampler| {
+        if sampler.takes_next() {
+            guesser.add(Part::Element(row), &mut shape);
+        }
+        Ok(())
+    };
+    match corpus {
+        Corpus::Files(partitions) => {
+            XmlOptions::for_files(settings)?;
+            scan(partitions, settings, |split, sampler| {
+                guesser.options.each_row(split, |row| visit(row, sampler)).map(|()| true)
+            })?;
+        }
+        Corpus::Strings(records) => {
+            let mut sampler = Sampler::new(settings, 0)?;
+            records
+                .iter()
+                .flatten()
+                .try_for_each(|record| visit(parse(record.trim())?.root_element(), &mut sampler))?;
+        }
+    }
     Ok(shape.into_columns(false))
 }
 

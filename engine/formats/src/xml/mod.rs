@@ -7,7 +7,7 @@ mod write;
 use std::borrow::Cow;
 
 pub use convert::from_xml;
-pub(crate) use convert::read;
+pub(crate) use convert::{parse_lines, read};
 pub(crate) use infer::infer;
 pub use infer::schema_of_xml;
 use kindling_types::{Error, Exception, Result};

@@ -42,7 +42,7 @@ impl XmlWriter {
             item_tag: settings.text("arrayElementName", "item"),
             checks_names: settings.flag("validateName", true)?,
             opening: format!("{declaration}<{root}>"),
-            closing: format!("\n</{}>\n", root.split(' ').next().unwrap_or_default()),
+            closing: format!("\n</{}>", root.split(' ').next().unwrap_or_default()),
         })
     }
 

@@ -6,11 +6,11 @@ mod value;
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, StructArray, new_null_array};
+use arrow::array::{Array, ArrayRef, AsArray, BinaryArray, StructArray, new_null_array};
 use arrow::datatypes::{self as at, Decimal128Type, Float64Type};
 use kindling_types::number::decimal_to_double;
 use kindling_types::time::{self, Zone};
-use kindling_types::{DataType as T, Error, Result, SqlConf, Value, conform};
+use kindling_types::{DataType as T, Error, Result, SqlConf, Value, conform, stray_bytes};
 pub(crate) use rules::may_give_null;
 pub use rules::{can_cast, cast, coerce, store_assign};
 pub use text::display;
@@ -31,6 +31,9 @@ pub(crate) fn convert(array: &ArrayRef, from: &T, to: &T, mode: CastMode, conf: 
         (T::Variant, _) => crate::variant::cast_from_variant(array, to, mode, conf),
         (_, T::Variant) => crate::variant::cast_to_variant(array, from),
         (_, T::String) => text::to_strings(array, from, conf),
+        (T::String, T::Binary) if stray_bytes::may_be_in(array.as_string::<i32>().values()) => Ok(Arc::new(
+            array.as_string::<i32>().iter().map(|text| text.map(stray_bytes::restore)).collect::<BinaryArray>(),
+        )),
         (T::String, T::Binary) => Ok(arrow::compute::cast(array, &to.to_arrow())?),
         _ if from.is_nested() => convert_nested(array, from, to, mode, conf),
         _ if is_plain(from) && (to.is_floating() || is_plain(to) && is_up_cast(from, to)) => {

@@ -39,7 +39,9 @@ fn evaluate(args: &Args) -> Result<ArrayRef> {
         };
         // The stricter parser refuses entities and runaway nesting first.
         kindling_formats::xml::parse(row.str(0))?;
-        let package = sxd_document::parser::parse(row.str(0))
+        // Spark knows no namespaces, so a default one must not hide elements.
+        let text = row.str(0).replace(" xmlns=", " xmlns_=");
+        let package = sxd_document::parser::parse(&text)
             .map_err(|error| runtime("", format!("The XML is not well formed: {error}")))?;
         let found = path.evaluate(&context, package.as_document().root()).map_err(|error| invalid(&error))?;
         Ok(match (args.result_type(), &found) {

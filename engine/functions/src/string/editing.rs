@@ -8,6 +8,8 @@ use arrow::buffer::OffsetBuffer;
 use itertools::Itertools;
 
 use super::{binary, length_of, offset_of, put};
+use kindling_types::stray_bytes;
+
 use crate::errors::{check_size, runtime};
 use crate::prelude::*;
 
@@ -36,7 +38,12 @@ pub(crate) fn functions() -> Vec<Function> {
             .alias(&["lcase"])
             .kernel(|args| recase(args, <[u8]>::to_ascii_lowercase, str::to_lowercase)),
         scalar("length", &[TEXT]).alias(&["len", "char_length", "character_length"]).returns(T::Int).row(|row| {
-            Ok(if *row.data_type(0) == T::String { length_of(row.str(0)) } else { row.bytes(0).len() as i64 }.into())
+            Ok(if *row.data_type(0) == T::String {
+                stray_bytes::length(row.str(0)) as i64
+            } else {
+                row.bytes(0).len() as i64
+            }
+            .into())
         }),
         scalar("octet_length", &[TEXT]).returns(T::Int).row(|row| Ok((row.bytes(0).len() as i64).into())),
         scalar("bit_length", &[TEXT]).returns(T::Int).row(|row| Ok((row.bytes(0).len() as i64 * 8).into())),

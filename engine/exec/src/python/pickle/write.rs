@@ -13,6 +13,7 @@ type Writer<'a> = Box<dyn Fn(&mut Vec<u8>, usize) + 'a>;
 
 /// A list with one tuple for each row.
 pub fn pickle_rows(columns: &[ArrayRef], types: &[DataType], rows: usize, conf: &SqlConf) -> Result<Vec<u8>> {
+    let columns = columns.iter().map(kindling_types::stray_bytes::replace).collect::<Result<Vec<_>>>()?;
     let write = tuple(columns.iter().zip(types), binary_as_bytes(conf))?;
     Ok(pickle(|out| list(out, 0..rows, &write)))
 }
