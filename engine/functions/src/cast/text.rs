@@ -16,7 +16,7 @@ struct Writer {
 
 /// Each value as `show()` prints it.
 pub fn display(array: &ArrayRef, data_type: &T, conf: &SqlConf) -> Result<Vec<String>> {
-    let writer = Writer::new(conf, true)?;
+    let (writer, array) = (Writer::new(conf, true)?, &kindling_types::stray_bytes::replace(array)?);
     (0..array.len()).map(|row| writer.text(&Value::at(array, row), data_type)).collect()
 }
 
@@ -77,7 +77,7 @@ impl Writer {
                 out.push_str(" -> ");
                 self.write(out, &entry[1], value)
             })?,
-            (_, T::Variant) => crate::variant::held(value)?.write_json(out, self.zone)?,
+            (_, T::Variant) => crate::variant::held(value)?.write_json(out, if self.pretty { Zone::UTC } else { self.zone })?,
             _ => return Err(Error::internal(format!("{value:?} is not a value of {data_type}"))),
         }
         Ok(())

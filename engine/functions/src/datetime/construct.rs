@@ -10,7 +10,7 @@ use crate::decimal::{self, scale_of};
 use crate::errors::{ANSI_HINT, arithmetic};
 use crate::prelude::*;
 
-const INSTANT: P = P::Exactly(&P::Timestamp);
+const INSTANT: P = P::Exactly(&P::AnyTimestamp);
 const COUNT: P = P::Exactly(&P::Integral);
 
 pub(super) fn functions() -> Vec<Function> {
@@ -124,12 +124,17 @@ fn timestamp_parts(call: &mut Call) -> Result<T> {
     (0..call.args.len()).try_for_each(|index| call.expect(index, params[index]))?;
     if call.args.len() >= 6 {
         call.cast(5, &T::Decimal(16, 6))?;
+        if call.name == "try_make_timestamp" {
+            call.show_arguments(6);
+        }
     }
     Ok(data_type)
 }
 
 fn make_timestamp(args: &Args) -> Result<ArrayRef> {
-    let session = zone_for(args.result_type(), args.conf)?;
+    let (session, has_zone) = (zone_for(args.result_type(), args.conf)?, matches!(args.count(), 3 | 7));
+    // A bad zone is an error in every mode.
+    args.present_rows().filter(|_| has_zone).try_for_each(|row| Zone::parse(row.str(row.count() - 1)).map(drop))?;
     args.map(|row| {
         let local = match row.count() {
             1 => local_micros(row.int(0), Clock::default()),
@@ -145,7 +150,7 @@ fn make_timestamp(args: &Args) -> Result<ArrayRef> {
             }
             _ => local_micros(date_of(row)?.days(), clock_at(row, 3, row.decimal(5))?),
         };
-        let has_zone = matches!(row.count(), 3 | 7) && *row.result_type() == T::Timestamp;
+
         let zone = if has_zone { Zone::parse(row.str(row.count() - 1))? } else { session };
         long(local.and_then(|local| zone.to_utc(local)))
     })

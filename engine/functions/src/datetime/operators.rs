@@ -117,6 +117,11 @@ fn moved_type(call: &mut Call, symbol: char) -> Result<Option<Typed>> {
         }
         (T::Date | T::Timestamp | T::TimestampNtz, _) if is_interval(&right) => (left, bare),
         _ if symbol == '-' && (is_timestamp(&left) || is_timestamp(&right)) => {
+            if !call.conf.ansi
+                && let Some(text) = [&left, &right].iter().position(|x| **x == T::String)
+            {
+                return Err(call.unexpected_type(text, P::AnyTimestamp));
+            }
             let common =
                 if left == T::TimestampNtz || right == T::TimestampNtz { P::TimestampNtz } else { P::Timestamp };
             (0..2).try_for_each(|index| call.expect(index, common))?;
@@ -125,6 +130,9 @@ fn moved_type(call: &mut Call, symbol: char) -> Result<Option<Typed>> {
         (_, T::Date) | (T::Date, T::Null | T::String) if symbol == '-' => {
             (0..2).try_for_each(|index| call.expect(index, P::Date))?;
             (T::DayTimeInterval(0, 0), None)
+        }
+        (_, T::DayTimeInterval(..)) if !matches!(left, T::DayTimeInterval(..) | T::Null) => {
+            return Err(call.unexpected_type(0, P::AnyTimestamp));
         }
         (T::Date, _) => {
             call.expect(1, DAYS)?;

@@ -17,8 +17,13 @@ const READABLE: P = P::OneOf(&[P::String, P::Date, P::Timestamp, P::TimestampNtz
 pub(super) fn functions() -> Vec<Function> {
     let reading =
         |name| scalar(name, &[P::Any, P::String]).optional(1).rule(reading_type).null_unless_ansi().kernel(read);
-    let seconds =
-        |name| scalar(name, &[READABLE, P::String]).defaults(USUAL).returns(T::Long).null_unless_ansi().kernel(read);
+    let seconds = |name| {
+        scalar(name, &[P::Exactly(&READABLE), P::String])
+            .defaults(USUAL)
+            .rule(seconds_type)
+            .null_unless_ansi()
+            .kernel(read)
+    };
     let to_time = scalar("to_time", &[P::String, P::String])
         .optional(1)
         .nullable()
@@ -32,7 +37,7 @@ pub(super) fn functions() -> Vec<Function> {
         reading("to_timestamp_ntz"),
         reading("try_to_timestamp").null_on_error(),
         seconds("to_unix_timestamp"),
-        Function { required: 0, defaults: &[], ..seconds("unix_timestamp").rule(of_now) },
+        Function { required: 0, defaults: &[], ..seconds("unix_timestamp") },
         to_time
             .renamed("try_to_time")
             .null_on_error()
@@ -66,7 +71,8 @@ fn reading_type(call: &mut Call) -> Result<T> {
     call.replace_with(converted?)
 }
 
-fn of_now(call: &mut Call) -> Result<T> {
+/// The pattern matters only for text.
+fn seconds_type(call: &mut Call) -> Result<T> {
     if call.args.is_empty() {
         call.args.push(call.invoke("current_timestamp", [])?);
         call.texts.push("current_timestamp()".into());
@@ -77,6 +83,10 @@ fn of_now(call: &mut Call) -> Result<T> {
         call.texts.push(usual.into());
     }
     call.show_arguments(2);
+    if *call.data_type(0) != T::String {
+        call.nullable = Some(call.any_nullable() || !call.conf.ansi);
+        call.args.pop();
+    }
     Ok(T::Long)
 }
 
@@ -90,6 +100,9 @@ fn with_patterns(
     if args.columns[1].constant && !args.row(0).is_null(1) {
         let pattern = memo.get(args.row(0).str(1), compile)?;
         return run(&|_| Ok(pattern.clone()));
+    }
+    if !args.raises() {
+        args.present_rows().try_for_each(|row| memo.get(row.str(1), compile).map(drop))?;
     }
     run(&|row| memo.get(row.str(1), compile))
 }

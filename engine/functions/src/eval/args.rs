@@ -99,6 +99,11 @@ impl<'a> Args<'a> {
         Row { args: self, index }
     }
 
+    /// The rows that are not null already.
+    pub fn present_rows(&self) -> impl Iterator<Item = Row<'_>> {
+        (0..self.rows).filter(|index| !self.is_skipped(*index)).map(|index| self.row(index))
+    }
+
     /// Runs `body` for each row that is not null already.
     pub fn map(&self, mut body: impl FnMut(&Row) -> Result<Value>) -> Result<ArrayRef> {
         self.collect_values(&mut body)

@@ -160,6 +160,7 @@ fn parse(args: &Args) -> Result<ArrayRef> {
 
 fn printable(call: &mut Call) -> Result<T> {
     match (call.name, call.data_type(0)) {
+        ("to_csv", T::Null) => call.replace_with(Expr::literal(Value::Null, T::String)),
         ("to_csv", given) if given.contains(&|part| *part == T::Variant) || !matches!(given, T::Struct(_)) => {
             Err(call.mismatch("UNSUPPORTED_INPUT_TYPE", format!("The input of `to_csv` can't be \"{}\".", given.sql())))
         }

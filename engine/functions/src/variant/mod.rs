@@ -18,8 +18,11 @@ use crate::{CastMode, can_cast};
 pub(crate) fn functions() -> Vec<Function> {
     let parse_json = scalar("parse_json", &[P::Exactly(&P::String)]).returns(T::Variant).kernel(parse_json);
     let get = |name| {
-        let row =
-            scalar(name, &[P::Variant, P::String, P::String]).optional(1).nullable().rule(target_type).kernel(get);
+        let row = scalar(name, &[P::Variant, P::Exactly(&P::String), P::String])
+            .optional(1)
+            .nullable()
+            .rule(target_type)
+            .kernel(get);
         row.notation(|name, args| format!("{name}({}, {})", args[0], args[1]))
     };
     let explode = |name| generator(name, &[P::Variant]).named(&["input"]).rule(exploded_type).kernel(explode);
