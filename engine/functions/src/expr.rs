@@ -194,6 +194,11 @@ impl Expr {
         }
     }
 
+    /// Whether this node is an aggregate with `DISTINCT`.
+    pub fn is_distinct(&self) -> bool {
+        matches!(&self.op, Op::Aggregate(call) if call.distinct)
+    }
+
     /// This node and all below it, parents first.
     pub fn nodes(&self) -> impl Iterator<Item = &Expr> {
         let mut pending = vec![self];

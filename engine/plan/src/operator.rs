@@ -167,6 +167,9 @@ pub enum AggregateMode {
     Complete,
     /// Each aggregate's column stands for however many columns its state needs.
     Partial,
+    /// Outputs states, like `Partial`. The input ends with a state for each aggregate that is not `DISTINCT`; the
+    /// others read their arguments, whose equal values are all in one partition.
+    PartialMerge,
     /// Reads the output of a `Partial` with the same aggregates.
     Final,
 }

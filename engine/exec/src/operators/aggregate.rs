@@ -140,13 +140,15 @@ impl Aggregator {
             };
             let arguments = match filter {
                 _ if mode == AggregateMode::Final => Arguments::State(keys.len() + index),
+                _ if mode == AggregateMode::PartialMerge && !expr.is_distinct() => {
+                    Arguments::State(input.len() - exprs[index..].iter().filter(|later| !later.is_distinct()).count())
+                }
                 Some(filter) => {
                     Arguments::Filtered(context.evaluator(filter, input)?, context.evaluators(args, input)?)
                 }
                 None => Arguments::Shared(args.iter().map(&mut share).collect()),
             };
-            let is_distinct = matches!(&expr.op, Op::Aggregate(call) if call.distinct);
-            let distinct = is_distinct.then(|| KeyTable::new(vec![true; 1 + args.len()]));
+            let distinct = expr.is_distinct().then(|| KeyTable::new(vec![true; 1 + args.len()]));
             aggregates.push(Aggregate { arguments, distinct, accumulator: accumulator(expr, &context.conf)? });
         }
         Ok(Aggregator {
@@ -198,7 +200,7 @@ impl Aggregator {
         }
         let mut columns = if seen.is_empty() { Vec::new() } else { merge(seen)?.into_parts().1 };
         for Aggregate { accumulator, .. } in &mut self.aggregates {
-            let partial = self.mode == AggregateMode::Partial;
+            let partial = matches!(self.mode, AggregateMode::Partial | AggregateMode::PartialMerge);
             columns.push(if partial { accumulator.take_states(count) } else { accumulator.take_results(count) }?);
         }
         let all = unnamed_batch(columns, count)?;

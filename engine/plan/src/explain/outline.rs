@@ -120,13 +120,14 @@ impl<'a> Outline<'a> {
             matches!(line.node.op, Operator::Exchange { .. } | Operator::Broadcast)
                 || physical::needs_partitioning(line)
         };
-        if !conf.flag("spark.sql.adaptive.enabled", true) || !self.lines.iter().any(shuffles) {
+        let adapts = conf.flag("spark.sql.adaptive.enabled", true) && self.lines.iter().any(shuffles);
+        if adapts || !conf.flag("spark.sql.codegen.wholeStage", true) {
+            self.lines.iter_mut().for_each(|line| line.pipeline = None);
+        }
+        if !adapts {
             return self;
         }
-        for line in &mut self.lines {
-            line.pipeline = None;
-            line.inputs.iter_mut().for_each(|input| *input += 1);
-        }
+        self.lines.iter_mut().flat_map(|line| &mut line.inputs).for_each(|input| *input += 1);
         let node = self.lines[0].node;
         let label = Label::new("AdaptiveSparkPlan", "isFinalPlan=false")
             .list("Output", node.output.len(), self.lists.of_items(&node.output))

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use kindling_functions::{Attribute, Expr};
 use kindling_types::DataType;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::label::{Label, Lists};
 use super::logical::{self, eval_type};
@@ -64,7 +65,7 @@ pub(super) fn needs_partitioning(line: &Line) -> bool {
 
 pub(super) fn pruned_columns(node: &Plan) -> Vec<String> {
     let Operator::Scan(scan) = &node.op else { return vec![] };
-    let read: rustc_hash::FxHashSet<_> = node.output.iter().map(|column| &column.name).collect();
+    let read: FxHashSet<_> = node.output.iter().map(|column| &column.name).collect();
     scan.relation
         .data_columns
         .iter()
@@ -122,8 +123,12 @@ pub(super) fn label(shown: &Shown, id: usize, lists: Lists) -> Label {
             usual("ArrowAggregatePython", &arguments.iter().filter(|list| *list != "[]").join(", "))
         }
         Operator::Aggregate { keys, aggregates, mode } => {
-            let prefix = if *mode == AggregateMode::Partial { "partial_" } else { "" };
-            let functions = format!("[{}]", lists.join(aggregates.iter(), |call| format!("{prefix}{call}")));
+            let prefix = |call: &Expr| match mode {
+                AggregateMode::PartialMerge if !call.is_distinct() => "merge_",
+                AggregateMode::Partial | AggregateMode::PartialMerge => "partial_",
+                AggregateMode::Complete | AggregateMode::Final => "",
+            };
+            let functions = format!("[{}]", lists.join(aggregates.iter(), |call| format!("{}{call}", prefix(call))));
             let (key_list, states) = (lists.aliased(keys, &node.output), &node.output[keys.len()..]);
             let results =
                 if let Operator::Project(exprs) = &top.op { lists.aliased(exprs, &top.output) } else { output() };
@@ -196,10 +201,11 @@ pub(super) fn label(shown: &Shown, id: usize, lists: Lists) -> Label {
 fn hashed_broadcast(join: &Plan, broadcast: &Plan) -> Option<String> {
     let Operator::Join(join) = &join.op else { return None };
     let Some(JoinStrategy::BroadcastHash(side)) = join.strategy else { return None };
+    let inputs: FxHashMap<_, _> =
+        broadcast.output.iter().enumerate().map(|(at, column)| (column.id, (at, column))).collect();
     let keys = join.keys.iter().map(|key| {
         let key = [&key.left, &key.right][side as usize];
-        let inputs = broadcast.output.iter().enumerate().filter(|(_, column)| key.columns().contains(&column.id));
-        inputs.fold(key.to_string(), |text, (at, column)| {
+        key.columns().filter_map(|id| inputs.get(&id)).fold(key.to_string(), |text, (at, column)| {
             text.replace(&column.to_string(), &format!("input[{at}, {}, {}]", column.data_type, column.nullable))
         })
     });

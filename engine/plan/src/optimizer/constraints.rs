@@ -2,8 +2,9 @@
 
 use indexmap::IndexSet;
 use kindling_functions::{ColumnId, Expr, Op};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use crate::estimate::Estimate;
 use crate::scalar::*;
 use crate::{Join, JoinKind, Operator, Plan};
 
@@ -14,19 +15,24 @@ type Facts = IndexSet<Expr, FxBuildHasher>;
 const MAX_FACTS: usize = 64;
 
 pub(super) fn infer(plan: &Plan) -> Plan {
+    // Over measured tables, null tests help only against outer joins. They would also keep equal scans from being shared.
+    let pads = |node: &Plan| matches!(&node.op, Operator::Join(join) if join.kind.pads() != [false; 2] && !join.kind.only_tests());
+    let tests_nulls = !Estimate::of(plan).is_some_and(|estimate| estimate.is_large()) || plan.nodes().any(pads);
+    let null_tests = |conditions: &[Expr]| if tests_nulls { null_tests(conditions) } else { vec![] };
     let (plan, _) = plan.fold(|node, inputs: Vec<(Plan, Facts)>| {
         let (inputs, mut known): (Vec<_>, Vec<_>) = inputs.into_iter().unzip();
         let (plan, mut facts) = match &node.op {
             Operator::Filter(condition) => {
                 let mut facts = known.remove(0);
                 let parts = conjuncts(Some(condition));
-                let mut added = null_tests(&parts);
-                added.retain(|test| can_fail(test, &inputs[0]) && !parts.contains(test) && facts.insert(test.clone()));
+                let mut added = worth_testing(null_tests(&parts), &inputs[0]);
+                let stated: FxHashSet<_> = parts.iter().filter(|_| !added.is_empty()).collect();
+                added.retain(|test| !stated.contains(test) && facts.insert(test.clone()));
                 added.sort_by_cached_key(Expr::to_string);
                 facts.extend(parts.into_iter().filter(|part| subject(part).is_some()));
                 (node.with_inputs(vec![inputs[0].clone().filter(added)]), facts)
             }
-            Operator::Join(join) => across_join(node, join, inputs, known),
+            Operator::Join(join) => across_join(node, join, null_tests, inputs, known),
             Operator::Project(exprs) | Operator::Aggregate { keys: exprs, .. } => {
                 (node.with_inputs(inputs), renamed(node, exprs, known.remove(0)))
             }
@@ -68,9 +74,13 @@ fn null_tests(conditions: &[Expr]) -> Vec<Expr> {
 }
 
 /// A reference may be nullable where its column is not, if it was pushed below an outer join.
-fn can_fail(fact: &Expr, input: &Plan) -> bool {
-    let Some(("isnotnull", [value])) = fact.as_call() else { return true };
-    !input.output.iter().any(|column| !column.nullable && value.as_column() == Some(column.id))
+fn worth_testing(mut facts: Vec<Expr>, input: &Plan) -> Vec<Expr> {
+    let never_null: Ids = input.output.iter().filter(|column| !column.nullable).map(|column| column.id).collect();
+    facts.retain(|fact| match fact.as_call() {
+        Some(("isnotnull", [value])) => !value.as_column().is_some_and(|id| never_null.contains(&id)),
+        _ => true,
+    });
+    facts
 }
 
 /// The one column of a condition that is cheap, cannot fail, and so may be tested on other rows too.
@@ -110,7 +120,13 @@ fn renamed(node: &Plan, exprs: &[Expr], facts: Facts) -> Facts {
     facts.into_iter().filter_map(carry).collect()
 }
 
-fn across_join(node: &Plan, join: &Join, mut inputs: Vec<Plan>, mut known: Vec<Facts>) -> (Plan, Facts) {
+fn across_join(
+    node: &Plan,
+    join: &Join,
+    null_tests: impl Fn(&[Expr]) -> Vec<Expr>,
+    mut inputs: Vec<Plan>,
+    mut known: Vec<Facts>,
+) -> (Plan, Facts) {
     let parts = conjuncts(join.condition.as_ref());
     let mut implied = null_tests(&parts);
     for part in &parts {
@@ -124,10 +140,9 @@ fn across_join(node: &Plan, join: &Join, mut inputs: Vec<Plan>, mut known: Vec<F
     }
     for side in (0..2).filter(|side| !join.kind.preserves()[*side]) {
         let columns = ids(&inputs[side].output);
-        let new = implied.iter().filter(|fact| {
-            reads_only(fact, &columns) && can_fail(fact, &inputs[side]) && known[side].insert((*fact).clone())
-        });
-        inputs[side] = inputs[side].clone().filter(new.cloned().collect());
+        let mut new = worth_testing(implied.clone(), &inputs[side]);
+        new.retain(|fact| reads_only(fact, &columns) && known[side].insert(fact.clone()));
+        inputs[side] = inputs[side].clone().filter(new);
     }
     let holds = [!join.kind.pads()[0], join.kind.is_inner() || join.kind == JoinKind::RightOuter];
     let facts = known.into_iter().zip(holds).filter(|(_, holds)| *holds).flat_map(|(facts, _)| facts);

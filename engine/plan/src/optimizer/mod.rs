@@ -34,10 +34,16 @@ pub fn optimize(analyzed: &Plan, conf: &SqlConf) -> Result<Plan> {
     if has(&plan, |op| matches!(op, Operator::Filter(_) | Operator::Join(_))) {
         plan = tidy::tidy(&filters::push_down(&plan), conf)?;
         plan = join_order::reorder(&plan);
-        plan = filters::push_down(&constraints::infer(&plan));
+        if conf.flag("spark.sql.constraintPropagation.enabled", true) {
+            plan = constraints::infer(&plan);
+        }
+        plan = filters::push_down(&plan);
     }
     plan = tidy::tidy(&columns::prune(&plan), conf)?;
     plan = limits::push_down(&python::extract(&plan)?);
     plan = tidy::tidy(&columns::prune(&plan), conf)?;
-    Ok(reduction::add_runtime_filters(&fields::prune(&plan), conf).exactly(&analyzed.output))
+    if conf.flag("spark.sql.optimizer.nestedSchemaPruning.enabled", true) {
+        plan = fields::prune(&plan);
+    }
+    Ok(reduction::add_runtime_filters(&plan, conf).exactly(&analyzed.output))
 }

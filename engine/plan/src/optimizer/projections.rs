@@ -35,7 +35,8 @@ pub(super) fn name_at_source(upper: &Plan) -> Option<Plan> {
     let (passed, kept) = (ids(&lower.inputs[0].output), ids(&upper.output));
     let named = exprs.iter().zip(upper.output.iter()).filter_map(|(expr, column)| Some((expr.as_column()?, column)));
     let names: FxHashMap<_, _> = named.filter(|(id, _)| !passed.contains(id) && !kept.contains(id)).collect();
-    let output: Vec<_> = lower.output.iter().map(|column| names.get(&column.id).map_or(column, |name| name).clone()).collect();
+    let output: Vec<_> =
+        lower.output.iter().map(|column| names.get(&column.id).map_or(column, |name| name).clone()).collect();
     let columns = columns_of(&output);
     let definitions = definitions(&lower.output, &columns);
     let exprs = exprs.iter().map(|expr| substitute(expr.clone(), &definitions));

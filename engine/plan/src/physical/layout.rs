@@ -11,6 +11,9 @@ use super::hash_partitioning;
 use crate::scalar::{Ids, ids, reads_only, substitute};
 use crate::{ExchangeOrigin, Operator, Partitioning, Plan};
 
+/// Keys are matched in pairs, so longer lists are not remembered.
+const MAX_KEYS: usize = 200;
+
 #[derive(Clone)]
 pub(super) struct Planned {
     pub plan: Plan,
@@ -66,6 +69,10 @@ impl Planned {
     pub fn topped(self, plan: Plan) -> Planned {
         let single = if self.is_single() { vec![Partitioning::Single] } else { vec![] };
         match &plan.op {
+            op @ (Operator::Exchange { .. } | Operator::Sort { .. }) if op.expressions().len() > MAX_KEYS => {
+                let spread = if matches!(op, Operator::Sort { .. }) { self.spread } else { vec![] };
+                Planned::new(plan, spread, vec![])
+            }
             Operator::Exchange { partitioning, .. } => {
                 let spread = vec![partitioning.clone()];
                 Planned::new(plan, spread, vec![])

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use kindling_formats::{Comparison, FileRelation, Filter, FilterColumn};
 use kindling_functions::{Attribute, Evaluator, Expr, Op, TaskContext};
 use kindling_types::{DataType, Result, SqlConf, Value, arrow_schema};
+use rustc_hash::FxHashSet;
 
 use crate::scalar::{Ids, belongs_to, calls_python, conjuncts};
 use crate::{Operator, Plan, Scan};
@@ -14,8 +15,8 @@ use crate::{Operator, Plan, Scan};
 pub(super) fn filtered(source: &Plan, condition: &Expr, conf: &SqlConf) -> Result<Plan> {
     let Operator::Scan(scan) = &source.op else { return Ok(source.clone().then(Operator::Filter(condition.clone()))) };
     let among = |fields: &[kindling_types::Field]| -> Ids {
-        let named = source.output.iter().filter(|column| fields.iter().any(|field| field.name == column.name));
-        named.map(|column| column.id).collect()
+        let names: FxHashSet<_> = fields.iter().map(|field| &field.name).collect();
+        source.output.iter().filter(|column| names.contains(&column.name)).map(|column| column.id).collect()
     };
     let (partitions, data) = (among(&scan.relation.partition_columns), among(&scan.relation.data_columns));
     let usable =
