@@ -135,6 +135,10 @@ pub fn lint(languages: &[OsString]) -> Result<()> {
         add(python.module("ruff"), &["check", "--quiet"]);
         add(python.module("ruff"), &["format", "--check", "--quiet"]);
         add(python.module("mypy"), &[]);
+        // Apart from the rest, because the browser's Python has a `grpc` of its own.
+        let mut in_browser = python.module("mypy");
+        in_browser.env("MYPYPATH", project("pyodide/python"));
+        add(in_browser, &["--cache-dir=.mypy_cache/browser", "pyodide/python", "pyodide/pack"]);
     }
     if wanted("js") {
         // The TypeScript imports the bindings that building the site generates.

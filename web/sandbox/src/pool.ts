@@ -14,7 +14,7 @@ interface Executor {
   port: MessagePort;
   stopToken: string;
   isBusy: boolean;
-  deadline?: number;
+  deadline?: ReturnType<typeof setTimeout>;
   /** What its Python has been sent. */
   files: Listing;
   sources: Map<string, string>;
