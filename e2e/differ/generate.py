@@ -65,7 +65,8 @@ def make(random: Random, kind: str, name: str, arguments: list[str]) -> Case:
                 texts.append(column[0])
             else:
                 texts.append(f"c{len(columns)}_")
-                columns.append(column)
+                # A column of nothing but nulls would have no type.
+                columns.append(column if set(column) != {"NULL"} else [values[0], *column[1:]])
     return {
         "kind": kind,
         "name": name,

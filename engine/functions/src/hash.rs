@@ -64,7 +64,9 @@ fn hash_value(value: &Value, data_type: &T, seed: u64, hash: fn(&[u8], u64) -> u
         (Value::Decimal(value), _) => hash(&bigdecimal::num_bigint::BigInt::from(*value).to_signed_bytes_be(), seed),
         (Value::String(text), _) => hash(text.as_bytes(), seed),
         (Value::Binary(bytes), _) => hash(bytes, seed),
-        (Value::Interval(months, _, micros), _) => hash(&months.to_le_bytes(), hash(&micros.to_le_bytes(), seed)),
+        (Value::Interval(months, days, micros), _) => {
+            hash(&months.to_le_bytes(), hash(&days.to_le_bytes(), hash(&micros.to_le_bytes(), seed)))
+        }
         (Value::List(values), T::Array(element, _)) => fields(values, &mut std::iter::repeat(&**element), seed),
         (Value::List(values), T::Struct(types)) => fields(values, &mut types.iter().map(|x| &x.data_type), seed),
         (Value::List(entries), T::Map(key, value, _)) => entries

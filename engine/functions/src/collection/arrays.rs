@@ -46,15 +46,13 @@ pub(crate) fn functions() -> Vec<Function> {
                 })
             }),
         scalar("array_distinct", &[P::Array]).rule(orderable).row(|row| Ok(distinct(row.list(0).iter()))),
-        scalar("array_remove", &[P::Any, P::Any])
-            .rule(|call| match_element(call).map(|()| call.data_type(0).clone()))
-            .row(|row| {
-                let unwanted = row.value(1);
-                Ok(row.list(0).iter().filter(|x| compare(x, &unwanted).is_ne()).cloned().collect_vec().into())
-            }),
+        scalar("array_remove", &[P::Any, P::Any]).rule(remaining_type).row(|row| {
+            let unwanted = row.value(1);
+            Ok(row.list(0).iter().filter(|x| compare(x, &unwanted).is_ne()).cloned().collect_vec().into())
+        }),
         pair("array_union").row(|row| Ok(distinct(row.list(0).iter().chain(row.list(1).iter())))),
         pair("array_intersect").row(|row| Ok(sift(row, true))),
-        pair("array_except").row(|row| Ok(sift(row, false))),
+        pair("array_except").rule(remaining_type).row(|row| Ok(sift(row, false))),
         pair("arrays_overlap").row(overlap),
         scalar("array_repeat", &[P::Any, P::Int]).sees_nulls().rule(repeated_type).row(|row| {
             let count = check_length(row, row.int(1).max(0) as u64)?;
@@ -133,9 +131,17 @@ fn orderable(call: &mut Call) -> Result<T> {
     Ok(call.data_type(0).clone())
 }
 
+fn remaining_type(call: &mut Call) -> Result<T> {
+    let written = call.data_type(0).clone();
+    if call.function.name == "array_remove" { match_element(call) } else { pair_type(call).map(drop) }?;
+    Ok(if same_shape(&written, call.data_type(0)) { written } else { call.data_type(0).clone() })
+}
+
 fn inserted_type(call: &mut Call) -> Result<T> {
     let last = call.args.len() - 1;
-    call.expect(0, P::Array)?;
+    if !P::Array.accepts(call.data_type(0)) && (last == 1 || *call.data_type(0) != T::Null) {
+        return Err(call.unexpected_type(0, P::Array));
+    }
     if last == 2 {
         if !matches!(call.data_type(1), T::Byte | T::Short | T::Int) {
             return Err(call.unexpected_type(1, P::Int));
@@ -144,7 +150,7 @@ fn inserted_type(call: &mut Call) -> Result<T> {
     }
     let element = unify_with_elements(call, last)?;
     call.nullable = Some(call.args[..last].iter().any(|arg| arg.nullable));
-    Ok(T::array(element, true))
+    Ok(T::array(element.as_nullable(), true))
 }
 
 /// A position outside the array is reached by padding with nulls.
@@ -184,11 +190,11 @@ fn pair_type(call: &mut Call) -> Result<T> {
     Ok(match call.function.name {
         "array_union" => T::array(element, left || right),
         "array_intersect" => T::array(element, left && right),
-        "array_except" => T::array(element, left),
-        _ => {
+        "arrays_overlap" => {
             call.nullable = Some(call.any_nullable() || left || right);
             T::Boolean
         }
+        _ => T::array(element, left),
     })
 }
 

@@ -56,17 +56,13 @@ pub(crate) fn functions() -> Vec<Function> {
 }
 
 fn item_type(call: &mut Call) -> Result<T> {
-    if !call.data_type(1).is_integral() {
-        call.expect(1, if call.conf.ansi && *call.data_type(1) == T::String { P::Long } else { P::Integral })?;
-    }
+    call.expect(1, P::Integral)?;
     let (element, nulls) = element_of(call.data_type(0));
     let index = call.args[1].constant(call.conf).ok().flatten().and_then(|index| index.as_int());
-    let known = match (call.args[0].as_call(), index) {
-        (Some(("array", items)), Some(index)) => {
-            place(call.function.name, index, items.len()).map(|at| items[at].nullable)
-        }
-        _ => None,
-    };
+    let known = index.map(|index| match call.args[0].as_call() {
+        Some(("array", items)) => place(call.function.name, index, items.len()).is_none_or(|at| items[at].nullable),
+        _ => true,
+    });
     call.nullable = Some(known.unwrap_or(nulls || call.any_nullable() || !raises(call.function.name, call.conf)));
     Ok(element)
 }
@@ -76,7 +72,9 @@ fn element_at_type(call: &mut Call) -> Result<T> {
         match_key(call)?;
         return call.delegate("map_value");
     }
-    call.expect(0, P::Exactly(&COLLECTION))?;
+    if !P::Array.accepts(call.data_type(0)) {
+        return Err(call.unexpected_type(0, COLLECTION));
+    }
     if !matches!(call.data_type(1), T::Byte | T::Short | T::Int) {
         return Err(call.unexpected_type(1, P::Int));
     }

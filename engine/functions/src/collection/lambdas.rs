@@ -46,7 +46,7 @@ pub(crate) fn functions() -> Vec<Function> {
             let (maps, values) = over_elements(node, scope)?;
             maps.with_fields(vec![maps.field(0)?, values])?.finish(&node.data_type).map(Column::varying)
         }),
-        aggregate.nullable().lambdas(fold_parameters).rule(folded_type).lazy(fold),
+        aggregate.lambdas(fold_parameters).rule(folded_type).lazy(fold),
         scalar("zip_with", &[P::Array, P::Array, P::Lambda])
             .lambdas(|args, _, _, _| Some(vec![(element(args[0])?.0, true), (element(args[1])?.0, true)]))
             .rule(|call| body(call).map(|(x, nulls)| T::array(x, nulls)))
@@ -169,6 +169,7 @@ fn folded_type(call: &mut Call) -> Result<T> {
     if call.args.len() == 3 {
         call.text = format!("{}({}, lambdafunction({PARAMETER}, {PARAMETER}))", call.name, call.texts.join(", "));
     }
+    call.nullable = Some(call.args[0].nullable || call.args.get(3).is_none_or(|finish| finish.nullable));
     Ok(call.data_type(if call.args.len() == 3 { 1 } else { 3 }).clone())
 }
 

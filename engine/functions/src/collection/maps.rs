@@ -40,7 +40,7 @@ pub(crate) fn functions() -> Vec<Function> {
         scalar("map_concat", &[P::Any]).variadic(0).rule(concatenated_type).kernel(|args| {
             from_entries(args, &|row| Ok((0..row.count()).map(|arg| row.list(arg)).collect_vec().concat().into()))
         }),
-        scalar("str_to_map", &[P::String, P::String, P::String])
+        scalar("str_to_map", &[P::Exactly(&P::String); 3])
             .defaults(&["','", "':'"])
             .returns(T::map(T::String, T::String, true))
             .kernel(split_entries),

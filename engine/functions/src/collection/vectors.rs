@@ -3,11 +3,11 @@
 use crate::errors::runtime;
 use crate::prelude::*;
 
-const VECTOR: P = P::Exactly(&P::ArrayOf(&P::Float));
+const VECTOR: P = P::ArrayOf(&P::Float);
 
 pub(crate) fn functions() -> Vec<Function> {
-    let pair = |name| scalar(name, &[VECTOR, VECTOR]).returns(T::Float).nullable();
-    let normed = |name| scalar(name, &[VECTOR, P::Float]).defaults(&["2.0"]).nullable();
+    let pair = |name| scalar(name, &[P::Any, P::Any]).rule(|call| typed(call, T::Float)).nullable();
+    let normed = |name| scalar(name, &[P::Any, P::Float]).defaults(&["2.0"]).nullable();
     vec![
         pair("vector_inner_product").row(|row| of_pair(row, |a, b| Some(dot(a, b)))),
         pair("vector_l2_distance")
@@ -17,40 +17,44 @@ pub(crate) fn functions() -> Vec<Function> {
                 Some((dot(a, a) * dot(b, b)).sqrt()).filter(|norms| *norms != 0.0).map(|norms| dot(a, b) / norms)
             })
         }),
-        normed("vector_norm").returns(T::Float).row(|row| Ok(norm(row)?.map(|(_, norm)| f64::from(norm)).into())),
-        normed("vector_normalize").returns(T::array(T::Float, true)).row(|row| {
+        normed("vector_norm").rule(|call| typed(call, T::Float)).row(|row| Ok(norm(row)?.map(|(_, norm)| norm).into())),
+        normed("vector_normalize").rule(|call| typed(call, T::array(T::Float, true))).row(|row| {
             let scalable = norm(row)?.filter(|(vector, norm)| vector.is_empty() || *norm != 0.0);
-            Ok(scalable
-                .map(|(vector, norm)| vector.iter().map(|x| f64::from(x / norm).into()).collect::<Vec<Value>>())
-                .into())
+            Ok(scalable.map(|(vector, norm)| vector.iter().map(|x| (x / norm).into()).collect::<Vec<Value>>()).into())
         }),
     ]
 }
 
-/// `None` if an element is null.
-fn vector(row: &Row, arg: usize) -> Option<Vec<f32>> {
-    row.list(arg).iter().map(|element| element.as_float().map(|element| element as f32)).collect()
+/// A vector takes no cast, not even from an untyped null.
+fn typed(call: &Call, result: T) -> Result<T> {
+    let misfit = (0..2).find(|index| call.function.params[*index] == P::Any && !VECTOR.accepts(call.data_type(*index)));
+    misfit.map_or(Ok(result), |index| Err(call.unexpected_type(index, VECTOR)))
 }
 
-fn sum(terms: impl Iterator<Item = f32>) -> f32 {
+/// `None` if an element is null.
+fn vector(row: &Row, arg: usize) -> Option<Vec<f64>> {
+    row.list(arg).iter().map(Value::as_float).collect()
+}
+
+fn sum(terms: impl Iterator<Item = f64>) -> f64 {
     terms.fold(0.0, |sum, term| sum + term)
 }
 
-fn dot(a: &[f32], b: &[f32]) -> f32 {
+fn dot(a: &[f64], b: &[f64]) -> f64 {
     sum(a.iter().zip(b).map(|(a, b)| a * b))
 }
 
-fn of_pair(row: &Row, measure: fn(&[f32], &[f32]) -> Option<f32>) -> Result<Value> {
+fn of_pair(row: &Row, measure: fn(&[f64], &[f64]) -> Option<f64>) -> Result<Value> {
     let (left, right) = (row.list(0).len(), row.list(1).len());
     if left != right {
         let message = format!("The vectors of `{}` must have one dimension, not {left} and {right}.", row.name);
         return Err(runtime("VECTOR_DIMENSION_MISMATCH", message));
     }
-    Ok(vector(row, 0).zip(vector(row, 1)).and_then(|(a, b)| measure(&a, &b)).map(f64::from).into())
+    Ok(vector(row, 0).zip(vector(row, 1)).and_then(|(a, b)| measure(&a, &b)).into())
 }
 
-fn norm(row: &Row) -> Result<Option<(Vec<f32>, f32)>> {
-    let measure: fn(&[f32]) -> f32 = match row.float(1) {
+fn norm(row: &Row) -> Result<Option<(Vec<f64>, f64)>> {
+    let measure: fn(&[f64]) -> f64 = match row.float(1) {
         1.0 => |vector| sum(vector.iter().map(|x| x.abs())),
         2.0 => |vector| dot(vector, vector).sqrt(),
         f64::INFINITY => |vector| vector.iter().fold(0.0, |most, x| x.abs().max(most)),

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, ArrowPrimitiveType, AsArray, PrimitiveArray};
 use arrow::datatypes::{Decimal128Type, Float64Type, Int32Type, Int64Type};
 use bigdecimal::RoundingMode::HalfUp;
-use bigdecimal::{BigDecimal, Signed, ToPrimitive, Zero};
+use bigdecimal::num_bigint::Sign;
+use bigdecimal::{BigDecimal, Signed};
 use kindling_types::number::power_of_ten;
 
 use super::operands::{cast_both, different_types, match_numbers, wrong_type};
+use crate::CastMode;
 use crate::cast::wrap;
 use crate::coercion::digits;
 use crate::decimal::{self, limit_of, scale_of};
@@ -20,6 +22,7 @@ const SIGNED: P = P::OneOf(&[P::Numeric, P::DayTime, P::YearMonth, P::CalendarIn
 
 pub(crate) fn functions() -> Vec<Function> {
     let binary = |name| scalar(name, &[P::Any, P::Any]).rule(result_type).kernel(compute);
+    let trying = |name| binary(name).null_on_error().rule(tried_type);
     let operator = |name| {
         binary(name).notation(|name, args| match args {
             [left, right] => format!("({left} {name} {right})"),
@@ -35,11 +38,11 @@ pub(crate) fn functions() -> Vec<Function> {
         operator("div"),
         binary("mod"),
         binary("pmod"),
-        binary("try_add").null_on_error(),
-        binary("try_subtract").null_on_error(),
-        binary("try_multiply").null_on_error(),
-        binary("try_divide").null_on_error(),
-        binary("try_mod").null_on_error(),
+        trying("try_add"),
+        trying("try_subtract"),
+        trying("try_multiply"),
+        trying("try_divide"),
+        trying("try_mod"),
         scalar("negative", &[SIGNED]).row(negate),
         scalar("positive", &[SIGNED])
             .notation(|_, args| format!("(+ {})", args[0]))
@@ -92,7 +95,9 @@ fn result_type(call: &mut Call) -> Result<T> {
     }
     let operator = Operator::named(call.function.name);
     let is_plain = |x: &T| x.is_integral() || x.is_floating() || *x == T::Null;
-    if operator == Divide && call.args.iter().all(|arg| is_plain(&arg.data_type)) {
+    if operator == Divide
+        && (call.types().iter().all(is_plain) || *call.data_type(0) == T::Null && call.data_type(1).is_numeric())
+    {
         cast_both(call, &T::Double)?;
     }
     let written = call.types();
@@ -120,6 +125,17 @@ fn result_type(call: &mut Call) -> Result<T> {
     };
     if operator.divides() || matches!(result, T::Decimal(..)) && !call.conf.ansi {
         call.nullable = Some(true);
+    }
+    Ok(result)
+}
+
+/// A string operand that is malformed gives null too.
+fn tried_type(call: &mut Call) -> Result<T> {
+    let (written, result) = (call.types(), result_type(call)?);
+    for (arg, _) in
+        call.args.iter_mut().zip(written).filter(|(arg, written)| *written == T::String && arg.data_type != T::String)
+    {
+        arg.op = Op::Cast(CastMode::Try);
     }
     Ok(result)
 }
@@ -326,15 +342,12 @@ fn decimals(row: &Row, operator: Operator, a: BigDecimal, b: BigDecimal) -> Resu
         Multiply => &a * &b,
         Divide => quotient(i64::from(scale_of(row.result_type())) + 1),
         Quotient => {
-            let whole = quotient(0);
-            let fitting =
-                if row.conf.ansi { whole.to_i64() } else { Some(decimal::fit(&whole, &T::Decimal(38, 0))? as i64) };
-            return fitting
-                .map(Value::from)
-                .ok_or_else(|| arithmetic("ARITHMETIC_OVERFLOW", "Overflow in integral divide."));
+            let (sign, digits) = quotient(0).into_bigint_and_scale().0.to_u64_digits();
+            let low = digits.first().map_or(0, |low| *low as i64);
+            return Ok(if sign == Sign::Minus { low.wrapping_neg() } else { low }.into());
         }
         Remainder | PositiveRemainder => match &a % &b {
-            rest if operator == PositiveRemainder && rest.is_negative() && !rest.is_zero() => (rest + &b) % &b,
+            rest if operator == PositiveRemainder && rest.is_negative() => (rest + &b) % &b,
             rest => rest,
         },
     };

@@ -58,17 +58,15 @@ pub(crate) fn functions() -> Vec<Function> {
 fn branch_type(call: &mut Call) -> Result<T> {
     let count = call.args.len();
     let (conditions, values): (Vec<_>, Vec<_>) = (0..count).partition(|index| index % 2 == 0 && index + 1 < count);
-    for index in conditions {
-        if *call.data_type(index) != T::Boolean
-            && !(call.name == "if"
-                && call.args[index].as_literal() == Some(&Value::Null)
-                && call.types()[1] == call.types()[2])
-        {
-            return Err(call.unexpected_type(index, P::Boolean));
-        }
-        call.cast(index, &T::Boolean)?;
+    let common = call.unify(&values);
+    if call.name == "if" && common.is_ok() && *call.data_type(0) == T::Null {
+        call.cast(0, &T::Boolean)?;
     }
-    let common = call.unify(&values)?;
+    let misfit = conditions.into_iter().find(|index| *call.data_type(*index) != T::Boolean);
+    if let Some(index) = misfit.filter(|_| call.name == "if" || common.is_ok()) {
+        return Err(call.unexpected_type(index, P::Boolean));
+    }
+    let common = common?;
     // Nothing after a condition that is literally true can be reached.
     let certain = (0..count - 1).step_by(2).find(|&index| call.args[index].as_literal() == Some(&true.into()));
     let certain = certain.filter(|_| call.name != "if");

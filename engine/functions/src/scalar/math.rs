@@ -58,7 +58,12 @@ pub(crate) fn functions() -> Vec<Function> {
         "tanh" => libm::tanh,
     };
     let others = [
-        unary("signum").alias(&["sign"]).kernel(|args| each(args, |x| if x == 0.0 { x } else { x.signum() })),
+        scalar("signum", &[REAL_OR_INTERVAL]).alias(&["sign"]).nullable().notation(capitals).returns(T::Double).row(
+            |row| {
+                let value = real(row, 0);
+                Ok(if value == 0.0 { value } else { value.signum() }.into())
+            },
+        ),
         unary("ln").row(|row| above(row, 0.0, libm::log)),
         unary("log10").row(|row| above(row, 0.0, libm::log10)),
         unary("log2").row(|row| above(row, 0.0, |x| libm::log(x) / LN_2)),
@@ -80,7 +85,7 @@ pub(crate) fn functions() -> Vec<Function> {
             .returns(T::Long)
             .nullable()
             .row(|row| Ok((0..=20).contains(&row.int(0)).then(|| (1..=row.int(0)).product::<i64>()).into())),
-        scalar("width_bucket", &[BUCKETED, BUCKETED, BUCKETED, P::Long])
+        scalar("width_bucket", &[REAL_OR_INTERVAL, REAL_OR_INTERVAL, REAL_OR_INTERVAL, P::Long])
             .nullable()
             .rule(bucket_type)
             .row(|row| Ok(width_bucket(row).into())),
@@ -98,7 +103,11 @@ fn natural_by_default(call: &mut Call) -> Result<T> {
     Ok(T::Double)
 }
 
-const BUCKETED: P = P::OneOf(&[P::Double, P::YearMonth, P::DayTime]);
+const REAL_OR_INTERVAL: P = P::OneOf(&[P::Double, P::YearMonth, P::DayTime]);
+
+fn real(row: &Row, arg: usize) -> f64 {
+    if *row.data_type(arg) == T::Double { row.float(arg) } else { row.int(arg) as f64 }
+}
 
 fn bucket_type(call: &mut Call) -> Result<T> {
     let types = &call.types()[..3];
@@ -107,8 +116,7 @@ fn bucket_type(call: &mut Call) -> Result<T> {
 }
 
 fn width_bucket(row: &Row) -> Option<i64> {
-    let [value, min, max] =
-        [0, 1, 2].map(|arg| if *row.data_type(arg) == T::Double { row.float(arg) } else { row.int(arg) as f64 });
+    let [value, min, max] = [0, 1, 2].map(|arg| real(row, arg));
     let count = row.int(3);
     if count <= 0 || count == i64::MAX || value.is_nan() || min == max || !min.is_finite() || !max.is_finite() {
         return None;

@@ -94,6 +94,9 @@ fn hmac(row: &Row) -> Result<Value> {
         );
         runtime("INVALID_PARAMETER_VALUE.HMAC_ALGORITHM", message)
     })?;
+    if row.bytes(0).is_empty() {
+        return Err(runtime("INVALID_PARAMETER_VALUE.HMAC_CRYPTO_ERROR", "The key of `hmac` must not be empty."));
+    }
     let mut key = if row.bytes(0).len() > block { digest(row.bytes(0)) } else { row.bytes(0).to_vec() };
     key.resize(block, 0);
     let keyed = |pad: u8, message: &[u8]| {
@@ -174,6 +177,7 @@ impl Job<'_> {
         let result = match (self.mode, self.encrypts) {
             (Mode::Gcm, true) => return gcm()?.encrypt((*iv).try_into().ok()?, self.payload).ok(),
             (Mode::Gcm, false) => return gcm()?.decrypt((*iv).try_into().ok()?, self.payload).ok(),
+            (_, false) if length == 0 => return Some(Vec::new()),
             (Mode::Cbc, true) => {
                 cbc::Encryptor::<C>::new_from_slices(key, iv).ok()?.encrypt_padded::<Pkcs7>(&mut buffer, length).ok()
             }

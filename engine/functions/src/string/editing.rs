@@ -186,7 +186,10 @@ fn concatenated_type(call: &mut Call) -> Result<T> {
     match arrays {
         0 => text_type(call, 0),
         _ if arrays == call.args.len() => call.delegate("array_concat"),
-        _ => Err(call.different_types(&call.types())),
+        _ => match call.args.iter().position(|arg| matches!(arg.data_type, T::Map(..) | T::Struct(_))) {
+            Some(index) => Err(call.unexpected_type(index, P::OneOf(&[P::String, P::Binary, P::Array]))),
+            None => Err(call.different_types(&call.types())),
+        },
     }
 }
 

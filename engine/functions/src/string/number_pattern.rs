@@ -45,6 +45,7 @@ impl NumberPattern {
             let (length, token) = match marks.into_iter().find(|(mark, _)| rest.starts_with(mark)) {
                 Some((mark, token)) => (mark.len(), token),
                 None if digits > 0 => (digits, if tokens.contains(&Point) { Fraction } else { Whole }),
+                None if !spelled.contains(['0', '9']) => return Err(invalid("WRONG_NUM_DIGIT", "it needs a digit")),
                 None => return Err(invalid("UNEXPECTED_TOKEN", "it has a character with no meaning")),
             };
             if digits > 0 {
@@ -58,7 +59,8 @@ impl NumberPattern {
         let is_stray = |run: &&str| run.starts_with(',') || run.ends_with(',') || run.contains(",,");
         let body = tokens
             .iter()
-            .skip_while(|x| matches!(x, Sign | Minus | Dollar))
+            .skip_while(|x| matches!(x, Sign | Minus))
+            .skip_while(|x| **x == Dollar)
             .skip_while(|x| matches!(x, Whole | Point | Fraction));
         let is_misplaced = body.clone().any(|x| matches!(x, Whole | Point | Fraction))
             || body.skip_while(|x| **x != Brackets).count() > 1;
@@ -145,7 +147,6 @@ impl NumberPattern {
         let plain = decimal::text(unscaled.abs(), scale);
         let (whole, fraction) = plain.split_once('.').unwrap_or((&plain, ""));
         let (whole, fraction) = (whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
-        let whole = if whole.is_empty() && self.scale == 0 { "0" } else { whole };
         let overflows = whole.len() > self.whole_digits() || fraction.len() > self.scale;
         let (negative, mut out) = (unscaled < 0, String::new());
         for token in &self.tokens {

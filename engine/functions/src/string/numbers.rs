@@ -21,7 +21,9 @@ pub(crate) fn functions() -> Vec<Function> {
         })
     });
     vec![
-        scalar("format_number", &[P::Numeric, P::OneOf(&[P::Int, P::String])]).nullable().text(format_number),
+        scalar("format_number", &[P::Exactly(&P::Numeric), P::Exactly(&P::OneOf(&[P::Int, P::String]))])
+            .nullable()
+            .text(format_number),
         scalar("format_string", &[P::String, P::Any])
             .alias(&["printf"])
             .variadic(1)

@@ -8,7 +8,6 @@ use regex::Regex;
 use super::numbers::grouped;
 use super::{offset_of, put};
 use crate::cast::{bits, value_text};
-use crate::decimal::{self, scale_of};
 use crate::errors::{check_size, illegal};
 use crate::prelude::*;
 
@@ -93,9 +92,6 @@ impl Specifier<'_> {
                     Specifier { flags: &self.flags.replace([',', '0'], ""), ..*self }.signed(*value < 0.0, "Infinity")
                 }
             },
-            ('e' | 'f' | 'g', Value::Decimal(value)) => {
-                self.signed(*value < 0, &self.real(decimal::big(value.abs(), scale_of(data_type))))
-            }
             _ => return Ok(None),
         }))
     }

@@ -10,11 +10,8 @@ use crate::errors::illegal;
 use crate::prelude::*;
 
 pub(crate) fn functions() -> Vec<Function> {
-    let parse = scalar("parse_url", &[P::String, P::String, P::String])
-        .optional(1)
-        .nullable()
-        .null_unless_ansi()
-        .text(parse_url);
+    let parse =
+        scalar("parse_url", &[P::Exactly(&P::String); 3]).optional(1).nullable().null_unless_ansi().text(parse_url);
     let decode = scalar("url_decode", &[P::String]).nullable().text(|row, out| {
         if !has_whole_escapes(row.str(0)) {
             return Err(illegal("CANNOT_DECODE_URL", format!("The provided URL cannot be decoded: {}.", row.str(0))));

@@ -120,10 +120,13 @@ fn words(sentence: &str) -> Vec<Value> {
     let is_inside = |place: usize| {
         let sides = [place.wrapping_sub(1), place + 1].map(|side| characters.get(side).copied().unwrap_or(' '));
         characters[place].is_alphanumeric()
+            || characters[place] == '%' && sides[0].is_numeric()
+            || characters[place] == '$' && sides[1].is_numeric()
             || "-_'\".".contains(characters[place]) && sides.iter().all(|side| side.is_alphabetic())
             || "'\",.".contains(characters[place]) && sides.iter().all(|side| side.is_numeric())
     };
     let runs = (0..characters.len()).chunk_by(|place| is_inside(*place));
     let inside = runs.into_iter().filter(|(is_word, _)| *is_word);
-    inside.map(|(_, places)| places.map(|place| characters[place]).collect::<String>().into()).collect()
+    let words = inside.map(|(_, places)| places.map(|place| characters[place]).collect::<String>());
+    words.filter(|word| word.starts_with(char::is_alphanumeric)).map(Value::from).collect()
 }
