@@ -49,7 +49,7 @@ pub struct Column {
     /// Whether they are numbers with a decimal point, or with a decimal comma, and whether any then has a fraction.
     pub point: Option<bool>,
     pub comma: Option<bool>,
-    /// The longest run of digits, and whether any number has brackets, a late or typographic minus, or spaces.
+    /// The longest run of digits, and whether any number has brackets, a late or typographic minus, spaces, or is `inf`.
     pub digits: usize,
     pub is_decorated: bool,
     /// Indices of the date patterns that fit.
@@ -59,6 +59,11 @@ pub struct Column {
     /// Cells that are a number with a word or symbol, such as `5 kg`.
     pub measures: usize,
     pub has_codes: bool,
+    pub has_plain_spaces: bool,
+    /// Whether any text has no-break spaces, or letters stored in pieces as macOS stores them.
+    pub has_lookalikes: bool,
+    /// Cells that would be dates by some pattern, among the first thousand.
+    pub dates: usize,
     /// The first cell, and the first that is no number with its row.
     pub first: String,
     pub first_odd: Option<(usize, String)>,
@@ -78,6 +83,9 @@ impl Default for Column {
             numbers: 0,
             measures: 0,
             has_codes: false,
+            has_plain_spaces: false,
+            has_lookalikes: false,
+            dates: 0,
             first: String::new(),
             first_odd: None,
         }
@@ -105,12 +113,19 @@ impl Column {
             return;
         }
         self.has_codes |= is_code(text);
+        self.has_lookalikes |=
+            text.contains(|c| matches!(c, '\u{a0}' | '\u{300}'..='\u{36f}' | '\u{1160}'..='\u{11ff}'));
+        if self.cells <= 1000 && (6..30).contains(&text.len()) && text.contains(|c: char| c.is_ascii_digit()) {
+            self.dates += usize::from(PATTERNS.iter().any(|(.., pattern)| pattern.parse(text).is_ok()));
+        }
         let (found, bare) = (plain_type(text), unsigned(text));
         let (point, comma) = (read_number(bare, '.', ','), read_number(bare, ',', '.'));
         if found.is_numeric() || point.is_some() || comma.is_some() {
             self.numbers += 1;
+            self.has_plain_spaces |= bare.contains(' ');
             self.digits = self.digits.max(bare.bytes().filter(u8::is_ascii_digit).count());
-            self.is_decorated |= bare != text.trim_start_matches('-') || bare.contains(GROUPING_SPACES);
+            self.is_decorated |=
+                bare == "inf" || bare != text.trim_start_matches('-') || bare.contains(GROUPING_SPACES);
         } else {
             let number = text.trim_matches(|c: char| !c.is_ascii_digit());
             self.measures += usize::from(
@@ -136,6 +151,9 @@ impl Column {
 
 /// Stricter than Spark's inference, which takes `12F` for a number and `2024-03` or `9:30` for a timestamp.
 pub fn plain_type(text: &str) -> DataType {
+    if matches!(text, "inf" | "-inf") {
+        return DataType::Double;
+    }
     if !is_code(text)
         && let Some(number) = guess_number(text).filter(|_| !text.ends_with(['f', 'F', 'd', 'D']))
     {

@@ -11,6 +11,7 @@ mod table;
 
 use std::io::Read;
 
+use itertools::Itertools;
 use kindling_types::{Error, Exception, FileSystem, Result, SqlConf};
 use serde::Serialize;
 
@@ -21,7 +22,7 @@ use crate::json::{Kind, Syntax, Tape};
 use crate::lines::{Lines, read_whole};
 use crate::listing::{absolute_path, leaves, name_of};
 use crate::options::Settings;
-use crate::{DataFile, Format, Split, parquet};
+use crate::{DataFile, Format, Split, parquet, xml};
 
 const HEAD_BYTES: u64 = 1 << 20;
 
@@ -67,6 +68,10 @@ pub fn read_line(files: &dyn FileSystem, path: &str) -> Result<ReadLine> {
         examine_json(&split, text, &mut line)?;
         return Ok(line.finish(Format::Json));
     }
+    if name.contains(".xml") || text.starts_with("<?xml") {
+        examine_xml(&split, &mut line)?;
+        return Ok(line.finish(Format::Xml));
+    }
     let is_named_table = name.contains(".csv") || name.contains(".tsv");
     match layout::detect(text, is_named_table, &mut line)? {
         Some(layout) => table::examine(&split, &layout, root.is_folder, &mut line).map(|()| line.finish(Format::Csv)),
@@ -101,15 +106,31 @@ fn starts_like_json(text: &str) -> bool {
     matches!((marks.next(), marks.next()), (Some('{'), Some('"')) | (Some('['), Some('{')))
 }
 
+/// The rows are the element that first repeats under one parent, or else the root.
+fn examine_xml(split: &Split, line: &mut Line) -> Result<()> {
+    let bytes = read_whole(split)?;
+    let text = Charset::of(line.settings())?.decode(&bytes);
+    let document = xml::parse(&text)?;
+    let mut parents = document.descendants().filter(|node| node.is_element());
+    let repeated = parents.find_map(|parent| {
+        parent.children().filter(|child| child.is_element()).map(xml::written_name).duplicates().next()
+    });
+    let tag = repeated.unwrap_or_else(|| xml::written_name(document.root_element()));
+    line.option("rowTag", tag);
+    line.note(format!("Each <{tag}> is read as a row. For another element, change rowTag."));
+    Ok(())
+}
+
 /// The file has a record on each line, unless its first value is longer than a line.
 fn examine_json(split: &Split, head: &str, line: &mut Line) -> Result<()> {
     let (mut tape, charset) = (Tape::default(), Charset::of(Settings { options: &line.options, conf: &line.conf })?);
     let lenient = Syntax { comments: true, single_quotes: true, non_numbers: true, ..Syntax::default() };
     let strict = Syntax { comments: false, ..lenient };
-    let first = head.lines().find(|text| !Tape::is_blank(text, lenient)).unwrap_or_default();
+    let head_lines = || head.split(['\n', '\r']).filter(|text| !text.is_empty());
+    let first = head_lines().find(|text| !Tape::is_blank(text, lenient)).unwrap_or_default();
     let starts_record = |text: &str| text.trim_start().starts_with('{') && text.trim_end().ends_with('}');
     let by_lines = tape.parse(first, lenient).is_some()
-        || (first.len() > 2 && head.lines().skip(1).take(5).any(starts_record) && first.starts_with('{'));
+        || (first.len() > 2 && head_lines().skip(1).take(5).any(starts_record) && first.starts_with('{'));
     if !by_lines || charset == Charset::Utf16 {
         line.flag("multiLine");
         let bytes = read_whole(split)?;

@@ -236,6 +236,17 @@ impl Survey {
             (DataType::String, Some((row, odd))) if column.numbers * 2 >= column.cells => {
                 note(format!("“{odd}” in row {row} is not a number, so it stays text."))
             }
+            (DataType::String, _)
+                if column.dates * 2 > column.cells.min(1000) && column.date_patterns().0.is_empty() =>
+            {
+                note("its dates are not all written in one way, so it stays text.".into());
+            }
+            (DataType::String, _) if column.has_lookalikes => {
+                note(
+                    "it has no-break spaces or letters stored in pieces, so it may not equal text that looks the same."
+                        .into(),
+                );
+            }
             (DataType::String, _) => {}
             _ if !column.gaps.is_empty() => note(format!("“{}” is read as null.", column.gaps.join("”, “"))),
             _ if names_date && column.first.parse().is_ok_and(|days: f64| (20_000.0..60_000.0).contains(&days)) => {
@@ -281,6 +292,17 @@ impl Survey {
             return Some(Reading::cast(column, text, column.plain.clone()));
         }
         let has_fraction = if commas { column.comma } else { column.point }?;
+        // Without decimals, these could as well be telephone numbers or network addresses.
+        if !has_fraction && (column.has_plain_spaces || (commas && separator == ",")) {
+            note(format!(
+                "values such as “{}” may be numbers with grouped thousands, or codes. It stays text.",
+                column.first
+            ));
+            return None;
+        }
+        if commas && separator == "," {
+            note("its commas are read as decimal commas.".into());
+        }
         let mut sql = if commas { format!("translate({text}, ',.', '.')") } else { format!("replace({text}, ',')") };
         if column.is_decorated {
             sql = format!("regexp_replace(translate({sql}, '−() \u{a0}\u{202f}’', '--'), '^(.+)-$', '-$1')");
@@ -317,7 +339,7 @@ impl Survey {
         }
         let pattern = patterns.first()?;
         if pattern.contains("yy") && !pattern.contains("yyyy") {
-            note("years of two digits are read as 2000 to 2099.".into());
+            note(format!("the last number of “{}” is read as a year from 2000 to 2099.", column.first));
         }
         let data_type = if has_time { DataType::Timestamp } else { DataType::Date };
         Some(Reading { sql: Some(format!("to_{data_type}({text}, '{pattern}')")), data_type })
@@ -325,8 +347,11 @@ impl Survey {
 }
 
 impl Reading {
-    /// Spark's reader does this itself, unless words stand for missing values.
+    /// Spark's reader does this itself, unless words stand for missing values or infinity.
     fn cast(column: &Column, text: &str, data_type: DataType) -> Reading {
-        Reading { sql: (!column.gaps.is_empty()).then(|| format!("cast({text} AS {data_type})")), data_type }
+        Reading {
+            sql: (column.is_decorated || !column.gaps.is_empty()).then(|| format!("cast({text} AS {data_type})")),
+            data_type,
+        }
     }
 }

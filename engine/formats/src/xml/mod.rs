@@ -82,9 +82,7 @@ impl XmlOptions {
     }
 
     fn element_name<'a>(&self, element: Node<'a, 'a>) -> &'a str {
-        let written = &element.document().input_text()[element.range().start + 1..];
-        let whole = written.split(|c: char| c.is_whitespace() || c == '>' || c == '/').next();
-        whole.filter(|_| self.keeps_prefixes).unwrap_or(element.tag_name().name())
+        if self.keeps_prefixes { written_name(element) } else { element.tag_name().name() }
     }
 
     /// Each part under the name of the field that it belongs to.
@@ -121,6 +119,12 @@ impl XmlOptions {
         };
         Some(if self.trims { text.trim() } else { text }).filter(|text| Some(*text) != self.null_value.as_deref())
     }
+}
+
+/// With its namespace prefix.
+pub(crate) fn written_name<'a>(element: Node<'a, 'a>) -> &'a str {
+    let tag = &element.document().input_text()[element.range().start + 1..];
+    tag.split(|c: char| c.is_whitespace() || c == '>' || c == '/').next().unwrap_or_default()
 }
 
 /// Document type definitions are refused, so no entity is ever expanded or fetched.
