@@ -1,11 +1,15 @@
 site_name: Kindling
 site_dir: build/manual
 theme:
-  name: mkdocs
-  color_mode: auto
-  user_color_mode_toggle: true
-  # It would come from a CDN.
-  highlightjs: false
+  name: material
+  # They would come from another host.
+  font: false
+  palette:
+    - { media: "(prefers-color-scheme: light)", scheme: default, primary: deep orange }
+    - { media: "(prefers-color-scheme: dark)", scheme: slate, primary: deep orange }
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
 plugins:
   - search
   - kindling

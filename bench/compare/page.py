@@ -86,7 +86,7 @@ def start_up() -> None:
         theirs, stock_downloads = time_visits(Path(scratch, "site"), stock_import)
     title = "From opening the page to the first show()"
     print_ratios(title, "Stock Pyodide, only importing", ours, theirs, "2 on a first visit, 3 on a repeat")
-    interface = sum(downloads[name] for name in ("embed.html", "app.js", "app.css", "app_bg.wasm"))
+    interface = sum(downloads[name] for name in ("embed.html", "app.js", "app.css", "app.wasm.bin"))
     print(
         f"\nSent before the first result, by a host that does not compress: {sum(downloads.values()) / MB:.1f} MB, of"
         f" which the interface is {interface / MB:.2f} MB. Stock Pyodide: {sum(stock_downloads.values()) / MB:.1f} MB."

@@ -92,7 +92,7 @@ impl Tally {
         for line in BufReader::new(child.stdout.take().context("stdout is piped")?).split(b'\n') {
             let line = String::from_utf8_lossy(&line?).into_owned();
             println!("{line}");
-            if line.starts_with("test result:") || line.starts_with("==") {
+            if line.starts_with("test result:") || line.trim_start_matches(['=', ' ']).starts_with(char::is_numeric) {
                 self.count(&line);
             }
         }

@@ -16,7 +16,15 @@ export interface Example {
 }
 
 const site = new URL(".", import.meta.url).href;
-const ready = init({ module_or_path: `${site}app_bg.wasm` });
+const ready = init({ module_or_path: fetchWasm() });
+
+/** It is stored as gzip, since a static host may not compress. */
+async function fetchWasm(): Promise<Response> {
+  const { ok, status, body } = await fetch(`${site}app.wasm.bin`);
+  if (!ok || !body) throw new Error(`app.wasm.bin did not load (${status})`);
+  const headers = { "Content-Type": "application/wasm" };
+  return new Response(body.pipeThrough(new DecompressionStream("gzip")), { headers });
+}
 
 /** Replaces what `element` shows. Its `data-theme` chooses `light` or `dark`. */
 export async function mountExample(element: HTMLElement, example: Example): Promise<void> {

@@ -10,12 +10,13 @@ use super::bundle::{Loader, bindings, esbuild};
 use crate::cache::Step;
 use crate::cargo::Cargo;
 use crate::fetch::Fetched;
+use crate::files;
 use crate::shell::{Run, project};
 
 pub fn add(site: &mut Site, cargo: &Cargo, fetched: &Fetched) -> Result<()> {
     let profile = env::var("KINDLING_UI_PROFILE").unwrap_or_else(|_| "ui".into());
     let app = bindings("app", cargo.build_wasm("kindling-app", &profile, &fetched.python)?, Loader::Module)?;
-    site.add_file("app_bg.wasm", &app.join("app_bg.wasm"))?;
+    site.add("app.wasm.bin", files::gzip(&files::read(&app.join("app_bg.wasm"))?)?);
     site.add("app.js", esbuild("web/app/js/main.ts", &["--format=esm"])?);
     site.add("app.css", esbuild("static/css/app.css", &[])?);
     site.add("embed.js", esbuild("web/embed/embed.ts", &["--format=iife", "--loader:.css=text"])?);
