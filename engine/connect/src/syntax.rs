@@ -86,6 +86,9 @@ pub enum Phrase {
     All,
 }
 
+/// The name of the call that `(a, b)` parses to.
+pub const ROW: &str = "row constructor";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Call {
     pub name: Vec<String>,

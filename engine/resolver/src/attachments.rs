@@ -5,7 +5,7 @@ use itertools::Itertools;
 use kindling_connect::subquery_expression::SubqueryType;
 use kindling_connect::syntax::Subquery;
 use kindling_connect::{Relation, SubqueryExpression};
-use kindling_functions::{Attribute, Expr, Op, Term, coerce, common_type};
+use kindling_functions::{Attribute, ColumnId, Expr, Op, Term, coerce, common_type};
 use kindling_plan::{Join, JoinKind, Operator, Plan};
 use kindling_types::{DataType, Error, Result};
 
@@ -33,6 +33,10 @@ pub enum Source {
     TimeWindows(Vec<Expr>, Expr),
     /// A row's time, and when its session would end.
     Session(Expr, Expr),
+}
+
+pub fn columns_read(plan: &Plan) -> impl Iterator<Item = ColumnId> {
+    plan.nodes().flat_map(|node| node.op.expressions()).flat_map(Expr::columns)
 }
 
 impl Resolver<'_> {
@@ -74,7 +78,7 @@ impl Resolver<'_> {
         };
         let visible = outer.columns.clone();
         let frame = self.correlated(query, outer)?;
-        let read = frame.plan.nodes().flat_map(|node| node.op.expressions()).flat_map(Expr::columns);
+        let read = columns_read(&frame.plan);
         let correlation = read
             .filter_map(|id| visible.iter().find(|column| column.attribute.id == id))
             .map(|column| column.name())
@@ -148,6 +152,15 @@ impl Resolver<'_> {
         let expr = column.to_expr();
         self.attachments.insert(column.id, Attachment { column, source });
         expr
+    }
+
+    /// The columns that a promised subquery reads.
+    pub(crate) fn correlation(&self, id: ColumnId) -> impl Iterator<Item = ColumnId> {
+        let plan = self.attachments.get(&id).and_then(|attachment| match &attachment.source {
+            Source::Scalar(plan) | Source::Mark(plan) => Some(plan),
+            _ => None,
+        });
+        plan.into_iter().flat_map(columns_read)
     }
 
     pub(crate) fn needs_attachment(&self, expr: &Expr) -> bool {

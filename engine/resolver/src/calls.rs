@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use kindling_connect::expression::{ExprType, LambdaFunction};
-use kindling_connect::syntax::{Call, Phrase};
+use kindling_connect::syntax::{Call, Phrase, ROW};
 use kindling_connect::{CallFunction, Expression, required};
 use kindling_functions::{
     Attribute, Expr, FunctionKind, Invocation, Op, Term, coerce, extract, kind, lambda_parameters, resolve,
@@ -12,7 +12,7 @@ use kindling_functions::{
 use kindling_sql::{FunctionBody, SqlFunction};
 use kindling_types::{DataType, Error, Result};
 
-use crate::expressions::{long, sort_order, string, unnamed};
+use crate::expressions::{long, sort_order, string, structure, unnamed};
 use crate::scope::Scope;
 use crate::{Resolver, Routine};
 
@@ -78,6 +78,12 @@ impl Resolver<'_> {
         };
         if lower == "count" && !call.distinct && matches!(arguments, [only] if is_plain_star(only)) {
             call.args = vec![self.literal(1.into(), DataType::Int)];
+        } else if lower == "count"
+            && !call.distinct
+            && matches!(arguments, [only] if matches!(only.as_phrase(), Some(Phrase::Star { .. })))
+        {
+            let condition = "INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT";
+            return Err(Error::analysis(condition, "Write count(*), or list the columns."));
         } else if arguments.iter().any(|argument| as_lambda(argument).is_some()) {
             call.args = self.with_lambdas(&lower, arguments, scope)?;
         } else {
@@ -115,6 +121,17 @@ impl Resolver<'_> {
             (GROUPING_ID, _) => Expr::new(Op::Call(GROUPING_ID.into()), exprs(), DataType::Long, false),
             ("current_database" | "current_schema", []) => {
                 return Ok(Some(unnamed(string(&self.environment.current_database()), "current_schema()")));
+            }
+            ("current_catalog", []) => string("spark_catalog"),
+            (ROW, _) => {
+                let name =
+                    |(at, arg): (usize, &Term)| arg.name.clone().unwrap_or_else(|| format!("col{}", at + 1).into());
+                let names = args.iter().enumerate().map(name).collect_vec();
+                let written = names.iter().zip(args).map(|(name, arg)| format!("{name}, {}", arg.text)).join(", ");
+                return Ok(Some(unnamed(
+                    structure(names.into_iter().zip(exprs())),
+                    format!("named_struct({written})"),
+                )));
             }
             ("window", [time, durations @ ..]) => return self.time_window(&time.expr, durations).map(Some),
             ("session_window", [time, gap]) => return self.session_window(&time.expr, &gap.expr).map(Some),
@@ -297,7 +314,8 @@ pub fn as_named(expression: &Expression) -> Option<(&str, &Expression)> {
 }
 
 fn is_plain_star(expression: &Expression) -> bool {
-    matches!(&expression.expr_type, Some(ExprType::UnresolvedStar(star)) if star.unparsed_target.is_none())
+    matches!(&expression.expr_type, Some(ExprType::ExpressionString(text)) if text.expression.trim() == "*")
+        || matches!(&expression.expr_type, Some(ExprType::UnresolvedStar(star)) if star.unparsed_target.is_none())
         || matches!(expression.as_phrase(), Some(Phrase::Star { target, .. }) if target.is_empty())
 }
 

@@ -210,8 +210,13 @@ impl Resolver<'_> {
         let value = update.value_expression.as_ref().map(|value| self.term(value, scope)).transpose()?;
         let path = kindling_sql::parse_name(&update.field_name)?;
         let expr = self.updated(base.expr, &path, value.as_ref().map(|value| &value.expr))?;
-        let change = value.map_or("dropfield()".into(), |value| format!("WithField({})", value.text));
-        Ok(unnamed(expr, format!("update_fields({}, {change})", base.text)))
+        let mut change = value.map_or("dropfield()".into(), |value| format!("WithField({})", value.text));
+        for depth in (1..path.len()).rev() {
+            change = format!("WithField(update_fields({}.{}, {change}))", base.text, path[..depth].join("."));
+        }
+        // Spark writes a chain of updates as one call.
+        let earlier = base.text.strip_prefix("update_fields(").and_then(|rest| rest.strip_suffix(')'));
+        Ok(unnamed(expr, format!("update_fields({}, {change})", earlier.unwrap_or(&base.text))))
     }
 
     fn updated(&self, base: Expr, path: &[String], value: Option<&Expr>) -> Result<Expr> {
@@ -278,6 +283,9 @@ impl Resolver<'_> {
                 }
                 (_, None) => self.expand(&[], scope)?,
             },
+            (ExprType::ExpressionString(text), _) if text.expression.trim_end().ends_with('*') => {
+                return self.star(&kindling_sql::parse_expression(&text.expression)?, scope);
+            }
             (ExprType::UnresolvedRegex(pattern), _) => self.matching(&pattern.col_name, scope)?,
             (_, Some(Phrase::Star { target, except })) => {
                 let items = self.expand(target, scope)?;
@@ -353,7 +361,7 @@ impl Resolver<'_> {
     pub(crate) fn condition(&self, term: Term, error_condition: &str) -> Result<Expr> {
         match term.expr.data_type {
             DataType::Boolean => Ok(term.expr),
-            DataType::Null => coerce(term.expr, &DataType::Boolean, self.conf),
+
             ref other => Err(Error::analysis(
                 error_condition,
                 format!("The condition \"{}\" is {}, not a boolean.", term.text, other.sql()),

@@ -118,7 +118,15 @@ impl Resolver<'_> {
         let known_windows = self.named_windows.len();
         self.named_windows.extend(select.windows.iter().cloned());
         let mut selection = Selection::new(input, vec![]);
-        self.add_items(&mut selection, &select.items)?;
+        // `GROUP BY window(…)` lets the select list say `window.start`.
+        let keys = if let Some(GroupBy::Keys(keys)) = &select.group_by { &keys[..] } else { &[] };
+        let is_time_window = |key: &&Expression| matches!(key.as_phrase(), Some(Phrase::Call(call)) if matches!(call.name.join(".").to_lowercase().as_str(), "window" | "session_window"));
+        let windows = keys
+            .iter()
+            .filter(is_time_window)
+            .map(|key| self.term(key, &Scope::of(&selection.input)).map(|term| (term.text.as_str().into(), term)));
+        let windows = windows.collect::<Result<_>>()?;
+        self.binding(windows, |resolver| resolver.add_items(&mut selection, &select.items))?;
         selection.grouping =
             select.group_by.as_ref().map(|group_by| self.sql_grouping(group_by, &selection)).transpose()?;
         if let Some(having) = &select.having {
@@ -260,6 +268,14 @@ impl Resolver<'_> {
     }
 }
 
+/// Equal, but for the order of a commutative operator's operands.
+fn is_same(a: &Expr, b: &Expr) -> bool {
+    let all_same = |others: &mut dyn Iterator<Item = &Expr>| a.args.iter().zip(others).all(|(a, b)| is_same(a, b));
+    let commutes = matches!(a.as_call(), Some(("+" | "*" | "=" | "<=>" | "and" | "or" | "&" | "|" | "^", _)));
+    (&a.op, &a.data_type, a.args.len()) == (&b.op, &b.data_type, b.args.len())
+        && (all_same(&mut b.args.iter()) || commutes && all_same(&mut b.args.iter().rev()))
+}
+
 fn item_at(selection: &Selection, position: i64) -> Result<Expr> {
     let count = selection.items.len();
     let item = usize::try_from(position - 1).ok().and_then(|at| selection.items.get(at));
@@ -319,7 +335,8 @@ struct Rewriter<'a> {
 impl Rewriter<'_> {
     fn rewrite(&mut self, expr: &Expr, is_whole_item: bool, resolver: &mut Resolver) -> Result<Expr> {
         // A constant that happens to equal a key is still a constant.
-        if let Some(at) = self.keys.iter().position(|key| key == expr).filter(|_| is_whole_item || !expr.is_foldable())
+        if let Some(at) =
+            self.keys.iter().position(|key| is_same(key, expr)).filter(|_| is_whole_item || !expr.is_foldable())
         {
             return Ok(self.key_columns[at].to_expr());
         }
@@ -332,7 +349,7 @@ impl Rewriter<'_> {
             }
             if expr.args.iter().any(has_window) {
                 return Err(Error::analysis(
-                    "_LEGACY_ERROR_TEMP_1033",
+                    "_LEGACY_ERROR_TEMP_1031",
                     "An aggregate cannot take a window function as its argument; select it first.",
                 ));
             }
@@ -353,6 +370,14 @@ impl Rewriter<'_> {
                     format!("\"{name}\" is neither a grouping key nor aggregated. Group by it, or use any_value."),
                 ),
             }),
+            (Op::Column(id, _), _)
+                if resolver
+                    .correlation(*id)
+                    .any(|id| self.ungrouped.contains(&id) && !self.key_columns.iter().any(|key| key.id == id)) =>
+            {
+                let message = "This subquery reads a column that is neither a grouping key nor aggregated.";
+                Err(Error::analysis("SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION", message))
+            }
             (Op::Call(name), Some(set_id)) if &**name == GROUPING => {
                 let at = self.keys.iter().position(|key| *key == expr.args[0]);
                 let at = at.ok_or_else(|| {

@@ -123,12 +123,7 @@ impl Resolver<'_> {
         for side in [0, 1] {
             let other = sides[1 - side].column_ids();
             let attached = self.attach(sides[side].clone(), &mut [conjunct.clone()])?;
-            if !attached
-                .nodes()
-                .flat_map(|node| node.op.expressions())
-                .flat_map(Expr::columns)
-                .any(|id| other.contains(&id))
-            {
+            if !crate::attachments::columns_read(&attached).any(|id| other.contains(&id)) {
                 return Ok(side);
             }
         }
@@ -242,7 +237,7 @@ impl Resolver<'_> {
             let message = "An Arrow UDTF takes whole batches, so a lateral join cannot match its rows with their input.";
             return Err(Error::analysis("LATERAL_JOIN_WITH_ARROW_UDTF_UNSUPPORTED", message));
         }
-        let outer = outer || *keeps_empty;
+        // Spark drops the rows that yield nothing even from an outer join.
         let mut frame = side_by_side(
             left,
             &right,
@@ -250,8 +245,9 @@ impl Resolver<'_> {
             true,
         );
         let made = attributes(&frame.columns[left.columns.len()..]);
-        let plan =
-            left.reaching([generator]).appending(Operator::Generate { generator: generator.clone(), outer }, made);
+        let plan = left
+            .reaching([generator])
+            .appending(Operator::Generate { generator: generator.clone(), outer: *keeps_empty }, made);
         frame.plan =
             if plan.output.len() == frame.columns.len() { plan } else { plan.select(attributes(&frame.columns)) };
         Ok(Some(frame))

@@ -110,7 +110,7 @@ impl Resolver<'_> {
     }
 
     pub(crate) fn values(&mut self, rows: &[Vec<Expression>]) -> Result<Frame> {
-        let invalid = |kind: &str, message: String| Error::analysis(&format!("INVALID_INLINE_TABLE.{kind}"), message);
+        let invalid = |kind: &str, message: String| Error::parse(&format!("INVALID_INLINE_TABLE.{kind}"), message);
         let rows: Vec<Vec<Expr>> =
             rows.iter().map(|row| row.iter().map(|value| self.standalone(value)).collect()).collect::<Result<_>>()?;
         let width = rows.first().map_or(0, Vec::len);

@@ -109,7 +109,7 @@ impl Resolver<'_> {
     pub(crate) fn crosstab(&mut self, first: &str, second: &str, input: Frame) -> Result<Frame> {
         let [rows, columns] =
             [self.column_named(&input, first)?, self.column_named(&input, second)?].map(|term| term.expr);
-        let rows = self.formula("coalesce(CAST(x AS STRING), 'null')", &[("x", &rows)])?;
+        let rows = self.formula("if(x IS NULL, 'null', CAST(x AS STRING))", &[("x", &rows)])?;
         let columns = self.formula("replace(coalesce(CAST(x AS STRING), 'null'), '`', '')", &[("x", &columns)])?;
         let values = self.distinct_values(&columns, &input)?.into_iter().map(|value| (value, None)).collect();
         let count = Item::computed("count", self.call("count", [long(1)])?);
@@ -136,8 +136,9 @@ impl Resolver<'_> {
         for name in &message.cols {
             exprs.push(self.column_named(&input, name)?.expr);
         }
-        let plan: Plan =
-            input.plan.clone().project(exprs.iter().map(|expr| (Attribute::of("item", expr), expr.clone())));
+        // This keeps local rows in their partitions, which the optimiser would otherwise fold into one.
+        let plan: Plan = input.plan.clone().then(Operator::Coalesce(crate::MAX_PARTITIONS));
+        let plan = plan.project(exprs.iter().map(|expr| (Attribute::of("item", expr), expr.clone())));
         let batch = self.environment.collect("freqItems", &plan)?;
         let capacity = (1.0 / support) as usize;
         let frequent = |at: usize| {

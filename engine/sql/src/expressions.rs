@@ -5,7 +5,7 @@ use kindling_connect::expression::window::window_frame::frame_boundary::Boundary
 use kindling_connect::expression::window::window_frame::{FrameBoundary, FrameType};
 use kindling_connect::expression::{self, ExprType, SortOrder, cast, sort_order, window};
 use kindling_connect::subquery_expression::TableArgOptions;
-use kindling_connect::syntax::{Call, Phrase, Subquery};
+use kindling_connect::syntax::{Call, Phrase, ROW, Subquery};
 use kindling_connect::{Expression, NamedArgumentExpression, build};
 use kindling_types::{DataType, Error, Result};
 
@@ -74,7 +74,7 @@ impl Parser<'_> {
             }
             Some("IN") if self.sees_subquery() => {
                 let values = match value.as_phrase() {
-                    Some(Phrase::Call(row)) if row.name == ["struct"] => row.arguments.clone(),
+                    Some(Phrase::Call(row)) if row.name == [ROW] => row.arguments.clone(),
                     _ => vec![value],
                 };
                 Phrase::Subquery(Subquery::In(values), self.parenthesized(Self::query)?).into()
@@ -199,7 +199,7 @@ impl Parser<'_> {
         }
         if self.sees("(") {
             let mut items = self.parenthesized(|parser| parser.list(Self::select_item))?;
-            return Ok(if items.len() == 1 { items.remove(0) } else { call("struct", items) });
+            return Ok(if items.len() == 1 { items.remove(0) } else { call(ROW, items) });
         }
         if self.sees("EXISTS (") && self.subquery_at(1) {
             self.advance();
@@ -415,7 +415,7 @@ impl Parser<'_> {
         }
         let distance = self.value()?;
         let side = self.eat_any(&["PRECEDING", "FOLLOWING"]).ok_or_else(|| self.unexpected())?;
-        Ok(Boundary::Value(Box::new(if side == "PRECEDING" { call("negative", vec![distance]) } else { distance })))
+        Ok(Boundary::Value(Box::new(if side == "PRECEDING" { call("-", vec![distance]) } else { distance })))
     }
 
     pub fn sort_key(&mut self) -> Result<SortOrder> {

@@ -4,7 +4,7 @@ use kindling_connect::build::{self, literal, star};
 use kindling_connect::expression::{ExprType, SortOrder};
 use kindling_connect::relation::RelType;
 use kindling_connect::set_operation::SetOpType;
-use kindling_connect::syntax::{Clause, GroupBy, Phrase, Select};
+use kindling_connect::syntax::{Clause, GroupBy, Phrase, ROW, Select};
 use kindling_connect::{Deduplicate, Expression, Filter, Hint, Relation, RepartitionByExpression, SetOperation, Sort};
 use kindling_types::{DataType, Error, Result, Value};
 
@@ -243,7 +243,7 @@ impl Parser<'_> {
             };
             return Ok((self.tuple(element)?.concat(), true));
         }
-        Ok((vec![if self.eat("( )") { vec![] } else { vec![self.position_or_expression()?] }], false))
+        Ok((vec![vec![self.position_or_expression()?]], false))
     }
 
     fn grouping_set(&mut self) -> Result<Vec<Expression>> {
@@ -295,7 +295,7 @@ impl Parser<'_> {
         self.expect("VALUES")?;
         let rows = self.list(Self::expression)?.into_iter().map(|row| match row.expr_type {
             Some(ExprType::Phrase(phrase)) => match phrase.0.map(|phrase| *phrase) {
-                Some(Phrase::Call(call)) if call.name == ["struct"] => call.arguments,
+                Some(Phrase::Call(call)) if call.name == [ROW] => call.arguments,
                 other => vec![other.map_or_else(|| literal(Value::Null, DataType::Null), Into::into)],
             },
             other => vec![Expression { common: None, expr_type: other }],
