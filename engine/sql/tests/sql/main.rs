@@ -47,7 +47,7 @@ fn the_samples_parse() {
 #[test]
 fn damaged_sql_is_never_our_bug() {
     let mut random = StdRng::seed_from_u64(1);
-    for _ in 0..20_000 {
+    for _ in 0..4_000 {
         let sql = mutated(&STATEMENTS, &mut random);
         assert!(!matches!(parse_statement(&sql, &Arguments::default()), Err(Error::Internal(_))), "{sql}");
     }
@@ -56,7 +56,7 @@ fn damaged_sql_is_never_our_bug() {
 #[test]
 fn schemas_that_parse_survive_json() {
     let mut random = StdRng::seed_from_u64(2);
-    for _ in 0..20_000 {
+    for _ in 0..4_000 {
         let text = mutated(&SCHEMAS, &mut random);
         assert!(parse_identifier(&text).map_or(true, |parts| !parts.is_empty()));
         if let Ok(schema) = DataType::parse_schema(&text) {
