@@ -1,5 +1,6 @@
 """Functions whose rows cross as pickles. These need neither pandas nor Arrow."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import Any
@@ -27,7 +28,17 @@ Batch = tuple[list[Sequence[Any]], int]
 
 
 def _read(job: Job, message: Message) -> Batch:
-    rows = pickleSer.loads(message.parts[0])
+    # The collector would walk the rows again and again, only to find that they hold no cycle.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _as_columns(job, pickleSer.loads(message.parts[0]))
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _as_columns(job: Job, rows: list[tuple[Any, ...]]) -> Batch:
     job.meter.enter(CONVERT_IN)
     columns: list[Sequence[Any]] = []
     for position, field in enumerate(job.input_type):

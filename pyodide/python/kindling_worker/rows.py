@@ -24,13 +24,9 @@ class RowFunction:
         function, arguments = self._function, [columns[offset] for offset in self._offsets]
         self._meter.calls += rows
         self._meter.enter(USER)
-        if not arguments:
-            results = [function() for _ in range(rows)]
-        elif len(arguments) == 1:
-            results = [function(value) for value in arguments[0]]
-        elif len(arguments) == 2:
-            results = [function(first, second) for first, second in zip(*arguments, strict=True)]
-        else:
-            results = [function(*row) for row in zip(*arguments, strict=True)]
+        results = list(map(function, *arguments)) if arguments else [function() for _ in range(rows)]
         self._meter.enter(CONVERT_OUT)
+        if len(results) < rows:
+            # `list` took the function's own exception for the end of the rows.
+            raise StopIteration
         return results
