@@ -77,7 +77,8 @@ class Playground:
     def run(self, source, kind="Python"):
         """Adds a cell and runs it, and fails the test if it raises."""
         cell = self.finish(self.start(source, kind))
-        assert cell.locator(".error").all_text_contents() == []
+        errors = cell.locator(".error").all_text_contents()
+        assert not errors, errors
         return cell
 
     def expect_sources(self, *sources):
@@ -113,4 +114,4 @@ class Playground:
                 if violation["impact"] in ("serious", "critical")
                 for node in violation["nodes"]
             ]
-            assert serious == []
+            assert not serious, serious

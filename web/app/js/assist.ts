@@ -12,7 +12,7 @@ interface Answers {
 }
 
 /** Takes the text before the cursor. Gives `null` while the session is busy or has no answer. */
-export type Ask = <Question extends keyof Answers>(question: Question, before: string) => Promise<Answers[Question] | null>;
+export type Ask = <Kind extends keyof Answers>(question: Kind, before: string) => Promise<Answers[Kind] | null>;
 
 export function assistance(ask: Ask, language: Language): Extension {
   const autocomplete = async (context: CompletionContext): Promise<CompletionResult | null> => {

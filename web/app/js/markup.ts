@@ -4,8 +4,9 @@
 import DOMPurify from "dompurify";
 import { showCode } from "./languages";
 
-const TAGS = `a abbr b blockquote br caption code col colgroup dd del details div dl dt em figcaption figure h1 h2 h3 h4 h5 h6
-  hr i img ins kbd li mark ol p pre s samp small span strong sub summary sup table tbody td tfoot th thead tr u ul #text`;
+const TAGS = `a abbr b blockquote br caption code col colgroup dd del details div dl dt em figcaption figure
+  h1 h2 h3 h4 h5 h6 hr i img ins kbd li mark ol p pre s samp small span strong sub summary sup
+  table tbody td tfoot th thead tr u ul #text`;
 const ATTRIBUTES = "align alt class colspan height href open rowspan src start style title width";
 /** None of these takes an address or moves an element over the page. */
 const STYLES = ["color", "background-color", "font-style", "font-weight", "text-align", "text-decoration-line"];

@@ -27,13 +27,12 @@ export async function takeUpdate(): Promise<void> {
 /** Resolves once the service worker holds all the site's own files under `folder`. */
 export async function storeFolder(folder: string): Promise<void> {
   if (!("serviceWorker" in navigator)) throw new Error("This browser keeps sites offline only over HTTPS.");
-  const { active } = await navigator.serviceWorker.register(new URL("sw.js", import.meta.url)).then(async (registration) => {
-    const worker = registration.active ? undefined : (registration.installing ?? registration.waiting);
-    while (worker && worker.state !== "activated" && worker.state !== "redundant") {
-      await new Promise((resolve) => worker.addEventListener("statechange", resolve, { once: true }));
-    }
-    return registration;
-  });
+  const registration = await navigator.serviceWorker.register(new URL("sw.js", import.meta.url));
+  const first = registration.active ? null : (registration.installing ?? registration.waiting);
+  while (first && first.state !== "activated" && first.state !== "redundant") {
+    await new Promise((resolve) => first.addEventListener("statechange", resolve, { once: true }));
+  }
+  const { active } = registration;
   if (!active) throw new Error("The site's files could not be stored.");
   const { port1, port2 } = new MessageChannel();
   active.postMessage(folder, [port2]);

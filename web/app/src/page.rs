@@ -89,7 +89,9 @@ impl Component for Page {
         let Some(opened) = self.opened.clone() else { return html!(<p class="splash">{"Kindling is loading."}</p>) };
         let navigate = context.link().callback(Message::Go);
         html! {
-            <Workspace key={self.generation} {opened} {navigate} courses={self.courses.clone()} has_update={self.has_update} />
+            <Workspace
+                key={self.generation} {opened} {navigate} courses={self.courses.clone()} has_update={self.has_update}
+            />
         }
     }
 }

@@ -17,7 +17,9 @@ pub fn panel(props: &InsightProps) -> Html {
             "After each run, lines that cost more than they need to are listed here, with a fix.",
         );
     }
-    findings.sort_by_key(|finding| (props.cells.iter().position(|id| *id == finding.cell), finding.line, finding.rewrite.is_none()));
+    findings.sort_by_key(|finding| {
+        (props.cells.iter().position(|id| *id == finding.cell), finding.line, finding.rewrite.is_none())
+    });
     html!(<div class="sheet">{for findings.iter().map(|finding| card(props, finding))}</div>)
 }
 

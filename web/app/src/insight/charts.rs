@@ -30,16 +30,24 @@ fn bars(comparison: &Comparison) -> Html {
             <span class="label" title={label.clone()}>{label}</span>
             <div class="track" role="img" aria-label={format!("{label}: {}, from {spread}", text::duration(*median))}>
                 {stack(&parts.unwrap_or(Parts { engine: *median, ..Parts::default() }), scale)}
-                <span class="spread" title={spread} style={format!("left: {:.2}%; width: {:.2}%", min * scale, (max - min) * scale)} />
+                <span
+                    class="spread" title={spread}
+                    style={format!("left: {:.2}%; width: {:.2}%", min * scale, (max - min) * scale)}
+                />
             </div>
             <span class="figure">{text::duration(*median)}</span>
             <strong class="figure">{text::ratio(*ratio)}</strong>
-            if has_memory { <span class="figure memory" title="Peak memory in Python">{peak_memory.map(text::bytes)}</span> }
+            if has_memory {
+                <span class="figure memory" title="Peak memory in Python">{peak_memory.map(text::bytes)}</span>
+            }
         </>}
     };
     let method = format!("{} · median of {}", text::counted(*rows, "row"), text::counted(*repeats, "run"));
     let figure = html! {<>
-        <div class={classes!("chart", "bars", has_memory.then_some("with-memory"))} style={format!("--steps: {}", ticks.len() - 1)}>
+        <div
+            class={classes!("chart", "bars", has_memory.then_some("with-memory"))}
+            style={format!("--steps: {}", ticks.len() - 1)}
+        >
             {for results.iter().map(row)}
             {axis(&ticks)}
             if has_memory { <small class="figure memory">{"peak memory"}</small> }
@@ -93,7 +101,11 @@ pub fn legend<'a>(entries: impl Iterator<Item = (String, &'a str)>) -> Html {
 }
 
 pub fn axis(ticks: &[f64]) -> Html {
-    html!(<div class="axis" aria-hidden="true">{for ticks.iter().map(|tick| html!(<span>{tick_label(*tick)}</span>))}</div>)
+    html! {
+        <div class="axis" aria-hidden="true">
+            {for ticks.iter().map(|tick| html!(<span>{tick_label(*tick)}</span>))}
+        </div>
+    }
 }
 
 pub fn tick_label(milliseconds: f64) -> String {

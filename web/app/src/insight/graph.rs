@@ -119,13 +119,16 @@ impl Component for Graph {
                 <div class="graph-tools">
                     if operators.len() >= SEARCHABLE {
                         <input
-                            type="search" aria-label="Find an operator" placeholder={format!("Find in {} operators", operators.len())}
+                            type="search" aria-label="Find an operator"
+                            placeholder={format!("Find in {} operators", operators.len())}
                             oninput={link.callback(|event: InputEvent| Step::Search(event.target_unchecked_into::<HtmlInputElement>().value()))}
                             onkeydown={link.batch_callback(|event: KeyboardEvent| (event.key() == "Enter").then_some(Step::NextMatch))}
                         />
                     }
                     if let Some(id) = slowest.filter(|_| total > 0.0) {
-                        {icon_button(Icon::Timings, "Go to the slowest operator", link.callback(move |_| Step::Reveal(id)))}
+                        {icon_button(
+                            Icon::Timings, "Go to the slowest operator", link.callback(move |_| Step::Reveal(id)),
+                        )}
                     }
                     {icon_button(Icon::Minus, "Zoom out", link.callback(|_| Step::Zoom(0.8)))}
                     {icon_button(Icon::Plus, "Zoom in", link.callback(|_| Step::Zoom(1.25)))}
@@ -134,7 +137,10 @@ impl Component for Graph {
                 <div class="viewport" ref={self.viewport.clone()} {onpointermove}>
                     <div class="canvas" style={format!("width: {width}px; height: {height}px; zoom: {}", self.zoom)}>
                         for (stage, rect) in stages {
-                            <div class="stage" style={format!("{}; --series: var(--series-{})", placed(*rect), stage % 6)}>
+                            <div
+                                class="stage"
+                                style={format!("{}; --series: var(--series-{})", placed(*rect), stage % 6)}
+                            >
                                 {format!("Stage {stage}")}
                             </div>
                         }
@@ -190,7 +196,9 @@ impl Graph {
                     if let Some(mark) = mark {
                         <span class={classes!("mark", mark)}>{mark}</span>
                     } else if share >= 1.0 {
-                        <span class={classes!("share", (share >= 40.0).then_some("hot"))}>{format!("{share:.0}%")}</span>
+                        <span class={classes!("share", (share >= 40.0).then_some("hot"))}>
+                            {format!("{share:.0}%")}
+                        </span>
                     }
                 </span>
                 for (class, text) in lines(operator) { <span class={classes!("line", class)}>{text}</span> }
@@ -233,7 +241,10 @@ fn arrow(Edge { from, turn, to, .. }: &Edge, input: &Operator) -> Html {
     let rows = input.metrics.as_ref().map_or(0, |metrics| metrics.rows);
     let thickness = 1.2 + 0.45 * (rows.max(1) as f64).log10().min(7.0);
     html! {<>
-        <path class="edge" stroke-width={thickness.to_string()} d={format!("M{} {}V{turn}H{}V{}", from.0, from.1, to.0, to.1 - 6.0)} />
+        <path
+            class="edge" stroke-width={thickness.to_string()}
+            d={format!("M{} {}V{turn}H{}V{}", from.0, from.1, to.0, to.1 - 6.0)}
+        />
         <path class="head" d={format!("M{} {}l-5-7h10z", to.0, to.1)} />
     </>}
 }
@@ -254,7 +265,10 @@ fn details(operator: &Operator, on_close: Callback<MouseEvent>) -> Html {
     });
     html! {
         <section class="operator" aria-label="Operator" tabindex="0">
-            <div class="heading"><h3>{&operator.name}</h3>{icon_button(Icon::Close, "Close the details", on_close)}</div>
+            <div class="heading">
+                <h3>{&operator.name}</h3>
+                {icon_button(Icon::Close, "Close the details", on_close)}
+            </div>
             if !operator.summary.is_empty() { <p><code>{&operator.summary}</code></p> }
             {figures}
             <dl class="lines">

@@ -34,7 +34,10 @@ pub fn panel(props: &InsightProps) -> Html {
             </label>
         </div>
         if props.status == (Status::Ready { jspi: false }) {
-            <p class="callout">{"This browser cannot suspend WebAssembly (JSPI), so the driver runs every task itself. Results are the same."}</p>
+            <p class="callout">
+                {"This browser cannot suspend WebAssembly (JSPI), so the driver runs every task itself. Results \
+                    are the same."}
+            </p>
         }
         {run.map_or_else(|| empty(Icon::Jobs, "No job has run yet", "Each action's tasks appear here, by worker and by partition."), job)}
     </>}
@@ -56,8 +59,12 @@ fn job(run: &Run) -> Html {
                 <h3>{"Tasks by worker"}</h3>
                 {timeline(run)}
                 <h3>{"Rows in each partition"}</h3>
-                <div class="stages">{for run.stages.iter().take(DRAWN_STAGES).map(|stage| self::stage(run, stage))}</div>
-                if run.stages.len() > DRAWN_STAGES { <p class="note">{format!("These are the first {DRAWN_STAGES} stages.")}</p> }
+                <div class="stages">
+                    {for run.stages.iter().take(DRAWN_STAGES).map(|stage| self::stage(run, stage))}
+                </div>
+                if run.stages.len() > DRAWN_STAGES {
+                    <p class="note">{format!("These are the first {DRAWN_STAGES} stages.")}</p>
+                }
             }
         </div>
     }
@@ -89,7 +96,10 @@ fn timeline(run: &Run) -> Html {
         let width = (task.end - task.start) * scale;
         let style = format!("left: {:.2}%; width: {width:.2}%; {}", task.start * scale, series(task.stage));
         html! {
-            <span class={classes!("task", task.failed.then_some("failed"))} role="img" aria-label={label.clone()} title={label} {style}>
+            <span
+                class={classes!("task", task.failed.then_some("failed"))} role="img" aria-label={label.clone()}
+                title={label} {style}
+            >
                 if width > 8.0 { {format!("{}.{}", task.stage, task.partition)} }
             </span>
         }
@@ -97,7 +107,9 @@ fn timeline(run: &Run) -> Html {
     html! {<>
         <div class="chart timeline" style={format!("--steps: {}", ticks.len() - 1)}>
             for (executor, tasks) in lanes {
-                <span class="label">{executor.map_or("Driver".into(), |number| format!("Executor {}", u64::from(number) + 1))}</span>
+                <span class="label">
+                    {executor.map_or("Driver".into(), |number| format!("Executor {}", u64::from(number) + 1))}
+                </span>
                 <div class="track">{for tasks.into_iter().map(bar)}</div>
             }
             {axis(&ticks)}
@@ -151,7 +163,10 @@ fn histogram(title: &str, rows: &[u64]) -> Html {
             <div class="histogram">{for bars}</div>
             <figcaption>
                 {format!("{title}: {range}")}
-                if let Some(factor) = factor { {" "}<span class="mark removed">{format!("skewed {}", text::ratio(factor))}</span> }
+                if let Some(factor) = factor {
+                    {" "}
+                    <span class="mark removed">{format!("skewed {}", text::ratio(factor))}</span>
+                }
             </figcaption>
         </figure>
     }

@@ -69,7 +69,10 @@ pub fn Insight(props: &InsightProps) -> Html {
                 tabindex={if at == current { "0" } else { "-1" }} onclick={env.click(Message::Tab(this))}
             >
                 {icon}{label}
-                if this == Tab::Advice && !insights.findings.is_empty() { {" "}<span class="count">{insights.findings.len()}</span> }
+                if this == Tab::Advice && !insights.findings.is_empty() {
+                    {" "}
+                    <span class="count">{insights.findings.len()}</span>
+                }
             </button>
         }
     });
@@ -98,7 +101,9 @@ pub fn Insight(props: &InsightProps) -> Html {
         <aside class="insight" aria-label="What ran">
             <div class="tabs" role="tablist" aria-label="Panels" {onkeydown}>{for tabs}</div>
             if let Some(panel) = panel {
-                <div key={TABS[current].2} class="panel" role="tabpanel" aria-label={TABS[current].2} tabindex="0">{panel}</div>
+                <div key={TABS[current].2} class="panel" role="tabpanel" aria-label={TABS[current].2} tabindex="0">
+                    {panel}
+                </div>
             }
         </aside>
     }

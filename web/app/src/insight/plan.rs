@@ -44,7 +44,12 @@ pub fn PlanPanel(PlanProps { env, picker, run, label, pinned }: &PlanProps) -> H
         plan if *as_text || plan.operators.is_empty() && !plan.text.is_empty() => console(&plan.text, "plan-text"),
         plan if plan.operators.is_empty() => empty(Icon::Plan, "No such plan", "This action ran without one."),
         _ => {
-            html!(<Graph key={format!("{}-{}", run.number, *phase as u8)} run={run.clone()} phase={*phase} {marks} {is_pinned} />)
+            html! {
+                <Graph
+                    key={format!("{}-{}", run.number, *phase as u8)} run={run.clone()} phase={*phase} {marks}
+                    {is_pinned}
+                />
+            }
         }
     };
     let body = match pinned.as_ref().filter(|_| !is_pinned) {
@@ -66,10 +71,17 @@ pub fn PlanPanel(PlanProps { env, picker, run, label, pinned }: &PlanProps) -> H
                 </p>
                 <div class="sides">
                     <section aria-label="Pinned run">
-                        <h3>{Icon::Pin}<span>{pinned_label}</span>{icon_button(Icon::Close, "Unpin", env.click(Action::Pin(None)))}</h3>
+                        <h3>
+                            {Icon::Pin}
+                            <span>{pinned_label}</span>
+                            {icon_button(Icon::Close, "Unpin", env.click(Action::Pin(None)))}
+                        </h3>
                         {side(pinned, Some(before), true)}
                     </section>
-                    <section aria-label="Chosen run"><h3><span>{label}</span></h3>{side(run, Some(after), false)}</section>
+                    <section aria-label="Chosen run">
+                        <h3><span>{label}</span></h3>
+                        {side(run, Some(after), false)}
+                    </section>
                 </div>
             </>}
         }
@@ -85,8 +97,12 @@ pub fn PlanPanel(PlanProps { env, picker, run, label, pinned }: &PlanProps) -> H
                 {choice("Kind of plan", &phase, &phases)}
                 {choice("View", &as_text, &[(false, "Graph"), (true, "Text")])}
             </div>
-            if is_pinned { <p class="callout">{"Pinned. Run or choose another action to see the two side by side."}</p> }
-            if let Some(error) = &run.run.error { <p class="callout">{format!("This action failed: {}", error.lines().next().unwrap_or_default())}</p> }
+            if is_pinned {
+                <p class="callout">{"Pinned. Run or choose another action to see the two side by side."}</p>
+            }
+            if let Some(error) = &run.run.error {
+                <p class="callout">{format!("This action failed: {}", error.lines().next().unwrap_or_default())}</p>
+            }
             {body}
         </div>
     }
@@ -99,7 +115,9 @@ fn choice<T: Copy + PartialEq + 'static>(
 ) -> Html {
     let option = |&(value, label): &(T, &'static str)| {
         let setter = state.setter();
-        html!(<button aria-pressed={(**state == value).to_string()} onclick={move |_| setter.set(value)}>{label}</button>)
+        html! {
+            <button aria-pressed={(**state == value).to_string()} onclick={move |_| setter.set(value)}>{label}</button>
+        }
     };
     html!(<div class="choice" role="group" aria-label={label}>{for options.iter().map(option)}</div>)
 }

@@ -33,9 +33,17 @@ pub fn curves(Sweep { title, axis, values, series, agree, markdown, csv }: &Swee
                 </circle>
             </>}
         };
-        html!(<g style={format!("--series: var({})", colour(at))}><polyline points={line} />{for points.iter().map(dot)}</g>)
+        html! {
+            <g style={format!("--series: var({})", colour(at))}>
+                <polyline points={line} />
+                {for points.iter().map(dot)}
+            </g>
+        }
     };
-    let caption = |x: f64, y: f64, anchor: &'static str, text: String| html!(<text x={x.to_string()} y={y.to_string()} text-anchor={anchor}>{text}</text>);
+    let caption = |x: f64, y: f64, anchor: &'static str, text: String| {
+        let (x, y) = (x.to_string(), y.to_string());
+        html!(<text {x} {y} text-anchor={anchor}>{text}</text>)
+    };
     let header: Vec<_> = std::iter::once(&axis).chain(series.iter().map(|series| &series.label)).collect();
     let rows = values.iter().map(|value| {
         let times = series.iter().map(|series| series.points.iter().find(|point| point.value == *value));

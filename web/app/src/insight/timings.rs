@@ -27,7 +27,10 @@ pub fn panel(props: &InsightProps) -> Html {
     html! {
         <div class="sheet">
             if props.is_comparing {
-                <p class="callout row" role="status"><progress aria-label="Comparing" />{"Timing each mode on the same rows…"}</p>
+                <p class="callout row" role="status">
+                    <progress aria-label="Comparing" />
+                    {"Timing each mode on the same rows…"}
+                </p>
             }
             for (_, comparison) in insights.comparisons.iter().rev() { <div class="card">{chart(comparison)}</div> }
             if !operators.is_empty() { <h3>{"Python operators, the latest first"}</h3> }
@@ -46,13 +49,20 @@ fn operator(props: &InsightProps, recorded: &Shared<Recorded>, python: &PythonMe
     html! {
         <section class="card" aria-label={format!("{}, {}", python.functions.join(", "), mode(python.eval_type))}>
             <div class="heading">
-                <h4><code>{python.functions.join(", ")}</code><span class="mark python">{mode(python.eval_type)}</span></h4>
+                <h4>
+                    <code>{python.functions.join(", ")}</code>
+                    <span class="mark python">{mode(python.eval_type)}</span>
+                </h4>
                 <strong>{text::duration(parts.total())}</strong>
             </div>
             <div class="split-bar">{stack(&parts, 100.0 / parts.total())}</div>
             <ul class="legend">
                 for (at, (label, time)) in Parts::LABELS.into_iter().zip(parts.values()).enumerate().skip(1) {
-                    <li style={format!("--series: var(--part-{at})")}>{label}{" "}<strong>{text::duration(time)}</strong></li>
+                    <li style={format!("--series: var(--part-{at})")}>
+                        {label}
+                        {" "}
+                        <strong>{text::duration(time)}</strong>
+                    </li>
                 }
             </ul>
             {python_facts(python)}

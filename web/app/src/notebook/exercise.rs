@@ -30,7 +30,10 @@ pub fn ExercisePanel(ExerciseProps { env, cell, exercise, verdict }: &ExercisePr
             </div>
             <div class="row">
                 if exercise.check.is_some() {
-                    <button class="primary" onclick={env.click(Action::Check(cell.id.clone()))}>{Icon::Check}{"Check"}</button>
+                    <button class="primary" onclick={env.click(Action::Check(cell.id.clone()))}>
+                        {Icon::Check}
+                        {"Check"}
+                    </button>
                 }
                 if *hints < exercise.hints.len() {
                     <button onclick={move |_| next_hint.set(*next_hint + 1)}>
@@ -38,16 +41,23 @@ pub fn ExercisePanel(ExerciseProps { env, cell, exercise, verdict }: &ExercisePr
                     </button>
                 }
                 if exercise.solution.is_some() {
-                    <button aria-expanded={shows_solution.to_string()} onclick={move |_| toggle.set(!*toggle)}>{"Solution"}</button>
+                    <button aria-expanded={shows_solution.to_string()} onclick={move |_| toggle.set(!*toggle)}>
+                        {"Solution"}
+                    </button>
                 }
             </div>
             for hint in exercise.hints.iter().take(*hints) {
-                <div class="hint">{Icon::Advice}<Markup html={markdown::to_html(hint)} pictures={env.pictures.clone()} /></div>
+                <div class="hint">
+                    {Icon::Advice}
+                    <Markup html={markdown::to_html(hint)} pictures={env.pictures.clone()} />
+                </div>
             }
             if let Some(source) = exercise.solution.clone().filter(|_| *shows_solution) {
                 <Code code={source.clone()} language={exercise.language.language()} />
                 <div class="row">
-                    <button onclick={env.click(Edit::Source { cell: cell.id.clone(), source })}>{"Put it in the editor"}</button>
+                    <button onclick={env.click(Edit::Source { cell: cell.id.clone(), source })}>
+                        {"Put it in the editor"}
+                    </button>
                 </div>
             }
         </div>

@@ -51,9 +51,15 @@ pub fn GridView(GridProps { env, grid, is_live }: &GridProps) -> Html {
         let descending = sort.filter(|sort| sort.column == index).map(|sort| sort.descending);
         let next = (descending != Some(true)).then_some(Sort { column: index, descending: descending.is_some() });
         html! {
-            <th class={column.numeric.then_some("number")} aria-sort={descending.map(|down| if down { "descending" } else { "ascending" })}>
+            <th
+                class={column.numeric.then_some("number")}
+                aria-sort={descending.map(|down| if down { "descending" } else { "ascending" })}
+            >
                 <button disabled={!is_live} onclick={turn(0, next)}>
-                    <span>{&column.name}{descending.map(|down| Html::from(if down { Icon::Down } else { Icon::Up }))}</span>
+                    <span>
+                        {&column.name}
+                        {descending.map(|down| Html::from(if down { Icon::Down } else { Icon::Up }))}
+                    </span>
                     <small>{&column.data_type}</small>
                 </button>
             </th>
@@ -62,7 +68,11 @@ pub fn GridView(GridProps { env, grid, is_live }: &GridProps) -> Html {
     let body = rows.iter().map(|row| {
         let cells = row.iter().zip(columns).map(|(value, column)| {
             let class = classes!(column.numeric.then_some("number"), value.is_none().then_some("null"));
-            html!(<td {class} title={value.clone().filter(|text| text.len() > 40)}>{value.as_deref().unwrap_or("NULL")}</td>)
+            html! {
+                <td {class} title={value.clone().filter(|text| text.len() > 40)}>
+                    {value.as_deref().unwrap_or("NULL")}
+                </td>
+            }
         });
         html!(<tr>{for cells}</tr>)
     });
@@ -77,7 +87,10 @@ pub fn GridView(GridProps { env, grid, is_live }: &GridProps) -> Html {
     if columns.len() < grid.columns.len() {
         extent += &format!(" · the first {SHOWN_COLUMNS} of {} columns", text::count(grid.columns.len() as u64));
     }
-    let pager = |icon: Icon, label: &'static str, is_possible: bool, offset: u32| html!(<button class="quiet square" aria-label={label} disabled={!(*is_live && is_possible)} onclick={turn(offset, sort)}>{icon}</button>);
+    let pager = |icon: Icon, label: &'static str, is_possible: bool, offset: u32| {
+        let disabled = !(*is_live && is_possible);
+        html!(<button class="quiet square" aria-label={label} {disabled} onclick={turn(offset, sort)}>{icon}</button>)
+    };
     html! {
         <div class="grid" aria-busy={is_waiting.to_string()}>
             <div class="table" role="group" aria-label="Rows" tabindex="0">

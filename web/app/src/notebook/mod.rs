@@ -112,17 +112,24 @@ pub fn CellView(props: &CellProps) -> Html {
     };
     html! {
         <section
-            ref={section} role="group" aria-label={format!("Cell {number}")} tabindex="-1" aria-busy={(*activity != Activity::Idle).to_string()}
+            ref={section} role="group" aria-label={format!("Cell {number}")} tabindex="-1"
+            aria-busy={(*activity != Activity::Idle).to_string()}
             class={classes!("cell", if shows_editor { "code-cell" } else { "text-cell" }, state, exercise.map(|_| "exercise"))}
             {onkeydown}
         >
             <div class="gutter">{run}</div>
             <div class="body">
                 if exercise.is_some() {
-                    <p class="exercise-title">{"Exercise"} if props.is_passed { <span class="passed">{Icon::Check}{"Passed"}</span> }</p>
+                    <p class="exercise-title">
+                        {"Exercise"}
+                        if props.is_passed { <span class="passed">{Icon::Check}{"Passed"}</span> }
+                    </p>
                 }
                 if shows_editor {
-                    <Editor env={env.clone()} cell={cell.clone()} {label} marks={props.marks.clone()} focus={props.focus.clone()} {on_command} />
+                    <Editor
+                        env={env.clone()} cell={cell.clone()} {label} marks={props.marks.clone()}
+                        focus={props.focus.clone()} {on_command}
+                    />
                 } else {
                     <div ondblclick={write.reform(|_| ())}>
                         <Markup html={markdown::to_html(&cell.source)} pictures={env.pictures.clone()} />
@@ -173,7 +180,11 @@ fn footer(
         (Activity::Running, Some(Progress { tasks_done, tasks_running, tasks, stages_done, stages, .. }), _) => {
             html! {<>
                 <progress aria-label="Tasks done" value={tasks_done.to_string()} max={tasks.to_string()} />
-                <span>{format!("{tasks_done} of {tasks} tasks, {tasks_running} running · {stages_done} of {stages} stages")}</span>
+                <span>
+                    {format!(
+                        "{tasks_done} of {tasks} tasks, {tasks_running} running · {stages_done} of {stages} stages",
+                    )}
+                </span>
             </>}
         }
         (Activity::Running, None, _) => html!(<span>{"Running"}</span>),
@@ -200,7 +211,10 @@ fn footer(
                 </button>
             }
             if let Some(original) = original {
-                <button class="chip" onclick={env.click(Edit::Source { cell: cell.id.clone(), source: original.source.clone() })}>
+                <button
+                    class="chip"
+                    onclick={env.click(Edit::Source { cell: cell.id.clone(), source: original.source.clone() })}
+                >
                     {Icon::Restart}{"Restore the code"}
                 </button>
             }
@@ -218,7 +232,10 @@ pub fn add_buttons(env: &Env, can_undo: bool) -> Html {
                 >{Icon::Plus}{kind.label()}</button>
             }
             if can_undo {
-                <button class="quiet" onclick={env.click(Edit::UndoDelete)}>{Icon::Restart}{"Bring back a deleted cell"}</button>
+                <button class="quiet" onclick={env.click(Edit::UndoDelete)}>
+                    {Icon::Restart}
+                    {"Bring back a deleted cell"}
+                </button>
             }
         </div>
     }

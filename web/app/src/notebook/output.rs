@@ -75,7 +75,10 @@ fn failure(env: &Env, CellError { name, condition, message, place, trace }: &Cel
                     <strong>{if is_stop { "Stopped" } else { name }}</strong>
                     if let Some(condition) = condition { <code>{condition}</code> }
                     if let Some(place) = place {
-                        <button class="chip" onclick={env.click(Message::Focus(Focus { cell: place.cell.clone(), line: Some(place.line) }))}>
+                        <button
+                            class="chip"
+                            onclick={env.click(Message::Focus(Focus { cell: place.cell.clone(), line: Some(place.line) }))}
+                        >
                             {format!("line {}", place.line)}
                         </button>
                     }

@@ -46,7 +46,10 @@ pub fn CourseMenu(props: &CourseMenuProps) -> Html {
     };
     html! {
         <nav class="course" aria-label="Lessons">
-            <div class="heading"><h2>{&course.course.title}</h2><small>{format!("{passed} of {total} passed")}</small></div>
+            <div class="heading">
+                <h2>{&course.course.title}</h2>
+                <small>{format!("{passed} of {total} passed")}</small>
+            </div>
             <progress aria-label="Exercises passed" value={passed.to_string()} max={total.max(1).to_string()} />
             <ol>
                 for (at, (lesson, (passed, total))) in course.course.lessons.iter().zip(scores).enumerate() {
@@ -62,7 +65,9 @@ pub fn CourseMenu(props: &CourseMenuProps) -> Html {
             </ol>
             <div class="tools">
                 {match *offline {
-                    Offline::Unknown => html!(<button class="quiet" onclick={fetch_all}>{"Download for offline use"}</button>),
+                    Offline::Unknown => html! {
+                        <button class="quiet" onclick={fetch_all}>{"Download for offline use"}</button>
+                    },
                     Offline::Fetching(done) => html!(<progress aria-label="Downloading" value={done.to_string()} />),
                     Offline::Ready => html!(<p class="passed" role="status">{Icon::Check}{"Works offline"}</p>),
                 }}
@@ -117,9 +122,9 @@ fn reset(CourseMenuProps { env, course, .. }: CourseMenuProps) {
 pub fn lesson_links(course: &OpenCourse, index: usize) -> Html {
     let link = |at: Option<usize>, relation: &'static str, label: &'static str| {
         let (at, lesson) = at.and_then(|at| Some((at, course.course.lessons.get(at)?)))?;
-        Some(
-            html!(<a href={format!("#{}", course.fragment(at))} rel={relation}><small>{label}</small>{&lesson.title}</a>),
-        )
+        Some(html! {
+            <a href={format!("#{}", course.fragment(at))} rel={relation}><small>{label}</small>{&lesson.title}</a>
+        })
     };
     html! {
         <nav class="lesson-links" aria-label="Previous and next lesson">

@@ -61,7 +61,9 @@ fn entries(env: &Shared<Env>, files: &[(String, u64)], depth: usize, is_sample: 
         let (path, size) = &group[0];
         let name = name(path);
         if depth + name.len() < path.len() {
-            return html!(<FolderEntry key={name.clone()} env={env.clone()} files={group.to_vec()} {depth} name={name.clone()} />);
+            return html! {
+                <FolderEntry key={name.clone()} env={env.clone()} files={group.to_vec()} {depth} name={name.clone()} />
+            };
         }
         let open = Message::Open(Some(Dialog::File { path: path.clone(), is_sample }));
         html! {
@@ -88,10 +90,15 @@ fn FolderEntry(FolderProps { env, files, depth, name }: &FolderProps) -> Html {
     html! {
         <li>
             <div class="folder">
-                <button class="entry" aria-expanded={is_open.to_string()} title={path.clone()} onclick={move |_| toggle.set(!*toggle)}>
+                <button
+                    class="entry" aria-expanded={is_open.to_string()} title={path.clone()}
+                    onclick={move |_| toggle.set(!*toggle)}
+                >
                     {Icon::Folder}<span>{name}</span><small>{text::bytes(files.iter().map(|(_, size)| size).sum())}</small>
                 </button>
-                {icon_button(Icon::Table, "Preview the folder", env.click(Message::Open(Some(Dialog::File { path, is_sample: false }))))}
+                {icon_button(
+                    Icon::Table, "Preview the folder", env.click(Message::Open(Some(Dialog::File { path, is_sample: false }))),
+                )}
             </div>
             if *is_open { {entries(env, files, depth + name.len() + 1, false)} }
         </li>

@@ -30,7 +30,10 @@ pub fn Tables(TablesProps { tables }: &TablesProps) -> Html {
                     {Icon::Table}<span>{&table.name}</span><small>{if table.is_view { "view" } else { "table" }}</small>
                 </summary>
                 {list(&table.columns, |column| html! {
-                    <li class="entry column"><span>{&column.name}</span><small title={column.data_type.clone()}>{&column.data_type}</small></li>
+                    <li class="entry column">
+                        <span>{&column.name}</span>
+                        <small title={column.data_type.clone()}>{&column.data_type}</small>
+                    </li>
                 })}
             </details></li>
         }

@@ -133,12 +133,17 @@ impl Component for FileDialog {
                 }
                 <ResultView env={env.clone()} result={self.result.clone()} />
                 if let Some(head) = &self.head {
-                    <details open={self.problem.is_some()}><summary>{"Its first lines, as text"}</summary>{console(head, "trace")}</details>
+                    <details open={self.problem.is_some()}>
+                        <summary>{"Its first lines, as text"}</summary>
+                        {console(head, "trace")}
+                    </details>
                 }
                 <div class="actions">
                     if !is_sample { <button onclick={delete}>{"Delete"}</button> }
                     {download}
-                    <button class="primary" onclick={env.click(Message::Read(path.clone()))}>{"Read it in a cell"}</button>
+                    <button class="primary" onclick={env.click(Message::Read(path.clone()))}>
+                        {"Read it in a cell"}
+                    </button>
                 </div>
             </Modal>
         }

@@ -91,7 +91,9 @@ pub fn table(label: &str, header: &[impl AsRef<str>], rows: impl IntoIterator<It
         <div class="table" role="group" aria-label={label.to_owned()} tabindex="0">
             <table>
                 <thead><tr>{for header.iter().map(|name| html!(<th>{name.as_ref()}</th>))}</tr></thead>
-                <tbody>{for rows.into_iter().map(|row| html!(<tr>{for row.into_iter().map(|text| html!(<td>{text}</td>))}</tr>))}</tbody>
+                <tbody>
+                    {for rows.into_iter().map(|row| html!(<tr>{for row.into_iter().map(|text| html!(<td>{text}</td>))}</tr>))}
+                </tbody>
             </table>
         </div>
     }

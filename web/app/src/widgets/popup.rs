@@ -30,7 +30,9 @@ pub fn Menu(MenuProps { label, children }: &MenuProps) -> Html {
     });
     html! {
         <div class="menu" ref={root} {onkeydown} {onfocusout}>
-            <button class="quiet" ref={button} aria-expanded={is_open.to_string()} onclick={move |_| toggle.set(!*toggle)}>
+            <button
+                class="quiet" ref={button} aria-expanded={is_open.to_string()} onclick={move |_| toggle.set(!*toggle)}
+            >
                 {*label}{Icon::Chevron}
             </button>
             if *is_open {

@@ -17,12 +17,14 @@ impl Workspace {
             (Some(Question::ReadUrl(consent)), _) => self.ask(
                 "Read this address?",
                 &consent.url,
-                "The code wants to download it. That site will see the whole address, so allow it only if you trust the code.",
+                "The code wants to download it. That site will see the whole address, so \
+                 allow it only if you trust the code.",
             ),
             (Some(Question::RunRemotely(_)), _) => self.ask(
                 "Run shared code on this server?",
                 &browser::remote().map(|remote| remote.label).unwrap_or_default(),
-                "This notebook came from a link or a file. There it runs outside the sandbox, with your access to the data.",
+                "This notebook came from a link or a file. There it runs outside the sandbox, \
+                 with your access to the data.",
             ),
             (None, Some(Dialog::Share)) => html!(<Share {env} notebook={self.session.portable()} />),
             (None, Some(Dialog::File { path, is_sample })) => {
@@ -75,7 +77,9 @@ fn Share(ShareProps { env, notebook }: &ShareProps) -> Html {
     });
     let body = made.as_ref().map(|Made { fragment, included, left_out }| {
         let toggle = with_files.clone();
-        let download = html!(<button onclick={env.click(Message::Export(Format::Ipynb))}>{"Download as a file"}</button>);
+        let download = html! {
+            <button onclick={env.click(Message::Export(Format::Ipynb))}>{"Download as a file"}</button>
+        };
         let files = html! {<>
             if !included.is_empty() {
                 <label class="check">
@@ -84,12 +88,18 @@ fn Share(ShareProps { env, notebook }: &ShareProps) -> Html {
                 </label>
             }
             if !left_out.is_empty() {
-                <p class="callout">{format!("A link holds 100 KB of files at most. Left out: {}.", summary(left_out))}</p>
+                <p class="callout">
+                    {format!("A link holds 100 KB of files at most. Left out: {}.", summary(left_out))}
+                </p>
             }
         </>};
         let fragment = match fragment {
             Ok(fragment) => fragment,
-            Err(error) => return html!(<><p class="callout">{error.to_string()}</p><div class="actions">{download}</div></>),
+            Err(error) => {
+                return html! {
+                    <><p class="callout">{error.to_string()}</p><div class="actions">{download}</div></>
+                };
+            }
         };
         let url = format!("{}#{fragment}", browser::site());
         let frame = format!(
@@ -98,7 +108,9 @@ fn Share(ShareProps { env, notebook }: &ShareProps) -> Html {
         );
         let select = |event: FocusEvent| event.target_unchecked_into::<web_sys::HtmlInputElement>().select();
         html! {<>
-            <p>{"The notebook is inside the link itself. Nothing is uploaded, and nothing runs until the reader asks."}</p>
+            <p>
+                {"The notebook is inside the link itself. Nothing is uploaded, and nothing runs until the reader asks."}
+            </p>
             <input class="address" readonly=true aria-label="Link" value={url.clone()} onfocus={select} />
             {files}
             if url.len() > link::CHAT_LENGTH {

@@ -31,7 +31,9 @@ impl Workspace {
                     let response = web_sys::Response::new_with_opt_readable_stream(Some(&file.stream()));
                     let copy =
                         browser::resolve(response.and_then(|response| response.blob()).map_err(browser::describe)?);
-                    let copy = copy.await.map_err(|cause| format!("{name} could not be read ({cause}). Add files, not folders."))?;
+                    let copy = copy
+                        .await
+                        .map_err(|cause| format!("{name} could not be read ({cause}). Add files, not folders."))?;
                     env.backend.put_file(&name, Blob(copy.into()))
                 };
                 match stored.await {

@@ -69,7 +69,10 @@ impl Workspace {
         };
         let is_busy = state == "ready" && self.session.running().is_some();
         html! {
-            <button class={classes!("status", state, is_busy.then_some("busy"))} onclick={self.env.click(Message::Tab(Tab::Jobs))}>
+            <button
+                class={classes!("status", state, is_busy.then_some("busy"))}
+                onclick={self.env.click(Message::Tab(Tab::Jobs))}
+            >
                 {label}
             </button>
         }
@@ -92,7 +95,9 @@ fn Notebooks(NotebooksProps { env, current }: &NotebooksProps) -> Html {
     let new = |notebook| env.click(new_notebook(notebook));
     html! {<>
         <button onclick={new(Notebook::new("Untitled", []))}>{"New notebook"}</button>
-        <FilePicker accept=".ipynb,.py" on_pick={env.send.reform(Message::Import)}>{"Import .ipynb or .py…"}</FilePicker>
+        <FilePicker accept=".ipynb,.py" on_pick={env.send.reform(Message::Import)}>
+            {"Import .ipynb or .py…"}
+        </FilePicker>
         <button onclick={env.click(Message::Export(Format::Ipynb))}>{"Export as .ipynb"}</button>
         <button onclick={env.click(Message::Export(Format::Python))}>{"Export as .py"}</button>
         if current.is_some() {
@@ -130,10 +135,15 @@ fn Examples(ExamplesProps { env, adds }: &ExamplesProps) -> Html {
         html!(<button onclick={env.click(message)}>{example.title}</button>)
     };
     html! {<>
-        <button onclick={env.click(new_notebook(examples::opening()))}>{"The opening example, as a new notebook"}</button>
+        <button onclick={env.click(new_notebook(examples::opening()))}>
+            {"The opening example, as a new notebook"}
+        </button>
         <div class="columns">
             for (title, group) in examples::groups() {
-                <div role="group" aria-label={title}><p class="group">{title}</p>{for group.into_iter().map(&choose)}</div>
+                <div role="group" aria-label={title}>
+                    <p class="group">{title}</p>
+                    {for group.into_iter().map(&choose)}
+                </div>
             }
         </div>
     </>}

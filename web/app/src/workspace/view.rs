@@ -43,13 +43,19 @@ impl Workspace {
             (!files.is_empty()).then(|| event.prevent_default()).map(|()| Message::Upload(files))
         });
         html! {
-            <div class={classes!("kindling", "page", self.is_sidebar_toggled.then_some("sidebar-toggled"))} {ondragover} {ondrop}>
+            <div
+                class={classes!("kindling", "page", self.is_sidebar_toggled.then_some("sidebar-toggled"))} {ondragover}
+                {ondrop}
+            >
                 {self.header(props)}
                 {self.banners(props.has_update)}
                 <div class="columns" style={format!("--split: {}%", self.split)}>
                     <aside class="sidebar" aria-label="Files and tables">
                         if let Origin::Lesson { course, index } = &self.opened.origin {
-                            <CourseMenu env={self.env.clone()} course={course.clone()} index={*index} progress={self.progress.clone()} />
+                            <CourseMenu
+                                env={self.env.clone()} course={course.clone()} index={*index}
+                                progress={self.progress.clone()}
+                            />
                         }
                         <Files env={self.env.clone()} />
                         <Tables tables={self.tables.clone()} />
@@ -86,7 +92,9 @@ impl Workspace {
     fn title(&self) -> Html {
         if let Origin::Lesson { course, index } = &self.opened.origin {
             let course = &course.course;
-            return html!(<p class="title">{format!("{} · Lesson {} of {}", course.title, index + 1, course.lessons.len())}</p>);
+            return html! {
+                <p class="title">{format!("{} · Lesson {} of {}", course.title, index + 1, course.lessons.len())}</p>
+            };
         }
         let oninput = self
             .env
@@ -94,7 +102,10 @@ impl Workspace {
             .reform(|event: InputEvent| Edit::Title(event.target_unchecked_into::<HtmlInputElement>().value()).into());
         html! {
             <div class="title">
-                <input aria-label="Notebook name" placeholder="Untitled" value={self.session.notebook.title.clone()} {oninput} />
+                <input
+                    aria-label="Notebook name" placeholder="Untitled" value={self.session.notebook.title.clone()}
+                    {oninput}
+                />
                 <span>{if self.save_problem.is_some() { "Not saved" } else { "Saved in this browser" }}</span>
             </div>
         }
@@ -198,7 +209,8 @@ impl Workspace {
         });
         html! {
             <div
-                class="splitter" role="separator" tabindex="0" aria-label="Width of the panels" aria-orientation="vertical"
+                class="splitter" role="separator" tabindex="0" aria-label="Width of the panels"
+                aria-orientation="vertical"
                 aria-valuenow={format!("{split:.0}")} aria-valuemin="20" aria-valuemax="70"
                 {onpointerdown} {onpointermove} {onkeydown}
             />

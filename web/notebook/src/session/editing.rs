@@ -62,7 +62,10 @@ impl Session {
                 };
                 *notebook = rewritten;
                 // The line that they spoke of is gone.
-                self.insights.make_mut().findings.retain(|other| (&other.cell, other.line) != (&finding.cell, finding.line));
+                self.insights
+                    .make_mut()
+                    .findings
+                    .retain(|other| (&other.cell, other.line) != (&finding.cell, finding.line));
                 let edit = finding.rewrite.as_ref()?.edits.iter().max_by_key(|edit| edit.old.len())?;
                 return Some(Effect::Focus { cell: edit.cell.clone(), line: edit.start_line.try_into().ok() });
             }

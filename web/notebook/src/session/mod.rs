@@ -38,7 +38,7 @@ pub struct Session {
 pub struct CellResult {
     pub outputs: Outputs,
     pub error: Option<CellError>,
-    /// Its turn among the cells run since Python started. `None` for a result from before.
+    /// Its turn among the cells that have run. `None` if Python has restarted since.
     #[serde(skip)]
     pub execution: Option<u32>,
     #[serde(skip)]
