@@ -55,6 +55,7 @@ export function guarded<T>(call: () => T): T {
   try {
     return call();
   } catch (error) {
+    console.error(error);
     crash(explainFatal("The engine", error));
     throw error;
   }
