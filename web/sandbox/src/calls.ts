@@ -24,16 +24,6 @@ export function describe(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-export function gunzip(asset: Blob, type = ""): Response {
-  return new Response(asset.stream().pipeThrough(new DecompressionStream("gzip")), {
-    headers: { "Content-Type": type },
-  });
-}
-
-export async function scriptUrl(asset: Blob): Promise<string> {
-  return URL.createObjectURL(await gunzip(asset, "text/javascript").blob());
-}
-
 /** Revoking its URL is the one signal that reaches a busy worker without shared memory. */
 export function newStopToken(): string {
   return URL.createObjectURL(new Blob([], { type: "text/javascript" }));

@@ -2,10 +2,11 @@
 
 import type { PyodideInterface } from "pyodide";
 
-import { describe, scriptUrl } from "./calls";
+import { describe } from "./calls";
 import type { FileStore } from "./files";
 import { crash, need } from "./link";
 import type { Packet } from "./messages";
+import { scriptUrl } from "./unpack";
 
 export type Reply = "Pending" | { Need: string } | { Done: Uint8Array[] } | { Failed: Uint8Array };
 export type Command =
@@ -43,7 +44,7 @@ interface Engine {
 declare const wasm_bindgen: Engine;
 
 export async function loadEngine(): Promise<Engine> {
-  const module = need("module", "boot/engine.wasm");
+  const module = need("module", "boot/engine.wasm.zst");
   importScripts(await scriptUrl(await need("resource", { Asset: "boot/engine.js" })));
   await wasm_bindgen({ module_or_path: await module });
   wasm_bindgen.onPanic((message) => crash(`The engine hit a bug of its own (${message}). Please report it.`));

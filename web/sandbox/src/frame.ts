@@ -1,8 +1,9 @@
 /** The sandbox's document: starts the workers, compiles wasm once for all of them, and relays. It runs no user code. */
 
-import { readArchive } from "../../../pyodide/js/archive";
-import { Calls, describe, gunzip, newStopToken, scriptUrl } from "./calls";
+import { type Bytes, readArchive } from "../../../pyodide/js/archive";
+import { Calls, describe, newStopToken } from "./calls";
 import type { FromPage, Needs, Resource, Start, ToFrame, ToWorker } from "./messages";
+import { DECODER, gunzip, scriptUrl, unzstd } from "./unpack";
 
 const fetches = new Calls();
 const kept = new Map<string, Promise<unknown>>();
@@ -34,17 +35,25 @@ function resource(resource: Resource): Promise<Blob> {
   return "Asset" in resource ? once(resource.Asset, fetch) : fetch();
 }
 
+function decoder(): Promise<WebAssembly.Module> {
+  const compile = async () => WebAssembly.compile(await gunzip(await resource({ Asset: DECODER })).arrayBuffer());
+  return once("decoder", compile);
+}
+
+async function unpack(Asset: string): Promise<Bytes> {
+  return unzstd(await resource({ Asset }), await decoder());
+}
+
+async function compileAll(asset: string): Promise<Map<string, WebAssembly.Module>> {
+  const compile = async ([path, code]: [string, Bytes]) => [path, await WebAssembly.compile(code)] as const;
+  return new Map(await Promise.all([...readArchive(await unpack(asset))].map(compile)));
+}
+
 const needs: { [Name in keyof Needs]: (argument: never) => Promise<ReturnType<Needs[Name]>> } = {
   resource,
-  module: (Asset: string) =>
-    once(`module ${Asset}`, async () =>
-      WebAssembly.compileStreaming(gunzip(await resource({ Asset }), "application/wasm")),
-    ),
-  modules: (Asset: string) =>
-    once(`modules ${Asset}`, async () => {
-      const files = [...readArchive(new Uint8Array(await gunzip(await resource({ Asset })).arrayBuffer()))];
-      return new Map(await Promise.all(files.map(async ([path, code]) => [path, await WebAssembly.compile(code)] as const)));
-    }),
+  decoder,
+  module: (asset: string) => once(`module ${asset}`, async () => WebAssembly.compile(await unpack(asset))),
+  modules: (asset: string) => once(`modules ${asset}`, () => compileAll(asset)),
 };
 
 function spawn(script: string, start: Start, name: string, crashed: (cause: string) => void): Worker {

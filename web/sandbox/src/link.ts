@@ -1,8 +1,9 @@
 /** A worker's line to the frame. */
 
 import type { Bytes } from "../../../pyodide/js/archive";
-import { Calls, gunzip } from "./calls";
+import { Calls } from "./calls";
 import type { Needs, ToFrame } from "./messages";
+import { gunzip, unzstd } from "./unpack";
 
 export const calls = new Calls();
 
@@ -27,6 +28,10 @@ export async function asset(Asset: string): Promise<Response> {
 
 export async function assetBytes(name: string): Promise<Bytes> {
   return new Uint8Array(await (await asset(name)).arrayBuffer());
+}
+
+export async function largeAsset(Asset: string): Promise<Bytes> {
+  return unzstd(...(await Promise.all([need("resource", { Asset }), need("decoder", null)])));
 }
 
 let hasCrashed = false;

@@ -33,6 +33,7 @@ export type FromPage =
 /** What a worker may ask the frame for, and the answers. */
 export interface Needs {
   resource(resource: Resource): Blob;
+  decoder(nothing: null): WebAssembly.Module;
   module(asset: string): WebAssembly.Module;
   modules(asset: string): Map<string, WebAssembly.Module>;
 }

@@ -4,10 +4,10 @@ import { readArchive } from "../../../pyodide/js/archive";
 import { Interpreter } from "../../../pyodide/js/interpreter";
 import type { Linkage } from "../../../pyodide/js/libraries";
 import { type PackageIndex, Packages } from "../../../pyodide/js/packages";
-import { scriptUrl } from "./calls";
 import { explainFatal } from "./engine";
-import { asset, assetBytes, crash, need } from "./link";
+import { asset, assetBytes, crash, largeAsset, need } from "./link";
 import type { StopSignal } from "./stop";
+import { scriptUrl } from "./unpack";
 
 export interface Python {
   interpreter: Interpreter;
@@ -23,10 +23,10 @@ export async function startPython(
 ): Promise<Python> {
   const json = async <T>(name: string) => (await (await asset(name)).json()) as T;
   const [libraries, memory, wasm, files, glue, linkage, index, script] = await Promise.all([
-    need("modules", "boot/libraries.pack"),
-    assetBytes("boot/memory.bin"),
-    need("module", "boot/pyodide.wasm"),
-    assetBytes("boot/files.pack").then(readArchive),
+    need("modules", "boot/libraries.pack.zst"),
+    largeAsset("boot/memory.bin.zst"),
+    need("module", "boot/pyodide.wasm.zst"),
+    largeAsset("boot/files.pack.zst").then((archive) => readArchive(archive.slice())),
     assetBytes("boot/glue.pack").then(readArchive),
     json<Linkage>("boot/linkage.json"),
     json<PackageIndex>("boot/packages.json"),

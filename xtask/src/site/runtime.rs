@@ -1,5 +1,6 @@
 //! The sandbox and all that it loads: the engine, Python and the sample data.
 
+use std::env;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -7,6 +8,8 @@ use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
+use zstd::bulk::Compressor;
+use zstd::zstd_safe::CParameter;
 
 use super::Site;
 use super::bundle::{Loader, bindings, esbuild};
@@ -17,6 +20,9 @@ use crate::files;
 use crate::shell::{Run, command, project, setting};
 
 const MANIFEST_VERSION: u32 = 1;
+/// Nearly all of a first visit's download. These are packed with Zstandard too, and get `.zst` after their names.
+const LARGE_ASSETS: [&str; 5] =
+    ["boot/engine.wasm", "boot/files.pack", "boot/libraries.pack", "boot/memory.bin", "boot/pyodide.wasm"];
 
 pub fn add(site: &mut Site, cargo: &Cargo, fetched: &Fetched) -> Result<()> {
     let compiled = |variable, package| match setting(variable) {
@@ -36,11 +42,30 @@ pub fn add(site: &mut Site, cargo: &Cargo, fetched: &Fetched) -> Result<()> {
     assets.add("boot/worker.js", esbuild("web/sandbox/src/worker.ts", &["--format=iife"])?.as_bytes())?;
     assets.add("boot/engine.js", &files::read(&engine.join("engine.js"))?)?;
     assets.add("boot/engine.wasm", &files::read(&engine.join("engine_bg.wasm"))?)?;
+    assets.add_folder("boot/", &decoder(cargo, fetched)?)?;
     assets.add_folder("", &python(fetched)?)?;
     assets.add_folder("data/", &fetched.data)?;
     let manifest = json!({"version": MANIFEST_VERSION, "assets": assets.listed});
     site.add("runtime/manifest.json", manifest.to_string());
     Ok(())
+}
+
+fn decoder(cargo: &Cargo, fetched: &Fetched) -> Result<PathBuf> {
+    Step::new("unzstd").sources(&["web/unzstd"])?.run(|folder| {
+        Ok(fs::write(folder.join("unzstd.wasm"), cargo.build_wasm("kindling-unzstd", "ui", &fetched.python)?)?)
+    })
+}
+
+fn zstandard(content: &[u8]) -> Result<Vec<u8>> {
+    // The default takes a minute and a half for Python's snapshot; a low level suits work on the snapshot itself.
+    let level = env::var("KINDLING_ZSTD_LEVEL").map_or(Ok(19_i32), |level| level.parse())?;
+    let folder = Step::new("zstandard").value(level.to_string()).value(content).run(|folder| {
+        let mut compressor = Compressor::new(level)?;
+        compressor.set_parameter(CParameter::EnableLongDistanceMatching(true))?;
+        compressor.set_parameter(CParameter::WindowLog(27))?;
+        Ok(fs::write(folder.join("frame"), compressor.compress(content)?)?)
+    })?;
+    files::read(&folder.join("frame"))
 }
 
 /// Pyodide, its packages and ours, packed for a quick start.
@@ -61,6 +86,9 @@ struct Assets<'a> {
 
 impl Assets<'_> {
     fn add(&mut self, name: &str, content: &[u8]) -> Result<()> {
+        if LARGE_ASSETS.contains(&name) {
+            return self.add(&format!("{name}.zst"), &zstandard(content)?);
+        }
         let stem = name.rsplit('/').next().unwrap_or(name);
         let folder = Step::new("compressed").value(stem).value(content).run_quietly(|folder| {
             let compressed = files::gzip(content)?;
