@@ -261,6 +261,6 @@ def test_a_plan_1000_deep_runs(run, step, expected):
 
 
 def test_a_plan_past_the_limit_is_refused_and_the_session_lives(runner):
-    error = cell(runner, "frame = spark.range(3)\nfor n in range(50_000): frame = frame.limit(9)\nframe.show()").error
+    error = cell(runner, "frame = spark.range(3)\nfor n in range(5_000): frame = frame.limit(9)\nframe.show()").error
     assert "limit" in error.message
-    assert cell(runner, "print(n)").text == "49999\n"
+    assert cell(runner, "print(n)").text == "4999\n"

@@ -52,11 +52,7 @@ export class Interpreter {
     return self.finish(undefined);
   }
 
-  static async restore(
-    wasm: WebAssembly.Module,
-    files: Files,
-    snapshot: Snapshot,
-  ): Promise<Interpreter> {
+  static async restore(wasm: WebAssembly.Module, files: Files, snapshot: Snapshot): Promise<Interpreter> {
     const settings = { noInitialRun: true, INITIAL_MEMORY: snapshot.memory.length };
     const self = new Interpreter(await instantiate(wasm, files, settings));
     const { module } = self;

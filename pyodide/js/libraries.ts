@@ -1,4 +1,4 @@
-/** Links shared libraries when Python first asks for them, and links them again at the same addresses for a snapshot. */
+/** Links shared libraries when Python first asks for them, and again at the same addresses for a snapshot. */
 
 import type { Emscripten } from "./emscripten";
 

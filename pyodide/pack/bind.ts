@@ -15,7 +15,9 @@ const UNREACHABLE = [0, Op.unreachable, Op.end];
 
 /** `files` must hold every library that links to another of them. */
 export function bindLibraries(files: Files, interpreter: WebAssembly.Module): void {
-  const libraries = new Map([...files].filter(([path]) => isLibrary(path)).map(([path, code]) => [path, new Library(code)]));
+  const libraries = new Map(
+    [...files].filter(([path]) => isLibrary(path)).map(([path, code]) => [path, new Library(code)]),
+  );
   const ofInterpreter = WebAssembly.Module.exports(interpreter).map(({ name }) => name);
   const links = (user: Library, path: string) => user.needs(path.slice(path.lastIndexOf("/") + 1));
   for (const [path, library] of libraries) {
@@ -58,7 +60,8 @@ class Library {
     const reached = new Set<number>();
     const refer = (index: number) => (reached.add(functions.definition(index)), functions.renumbered(index));
     const address = ({ kind, index }: Export) => {
-      if (kind === Kind.global) return [Op.globalGet, memoryBase, Op.const, ...signed(offsets[index - globals.imported]!)];
+      if (kind === Kind.global)
+        return [Op.globalGet, memoryBase, Op.const, ...signed(offsets[index - globals.imported]!)];
       if (!slots.has(index)) slots.set(index, table.push(index) - 1);
       refer(index);
       return [Op.globalGet, tableBase, Op.const, ...signed(slots.get(index)!)];
@@ -73,7 +76,11 @@ class Library {
     const stillImported = new Set(kept.map(({ name }) => name));
     const exports = this.exports
       .filter(({ name }) => wanted.has(name) || stillImported.has(name) || ENTRY_POINTS.test(name))
-      .map(({ name, kind, index }) => ({ name, kind, index: kind === Kind.global ? globals.renumbered(index) : refer(index) }));
+      .map(({ name, kind, index }) => ({
+        name,
+        kind,
+        index: kind === Kind.global ? globals.renumbered(index) : refer(index),
+      }));
     const sections = new Map(this.sections);
     const start = sections.get(Section.start);
     if (start) sections.set(Section.start, join([unsigned(refer(new Reader(start).number()))]));

@@ -58,8 +58,10 @@ export async function pack(here: string, ownCode: Bytes, wheels: string, package
 function onDemandPackages(lock: Lock, fetched: string[], wheel: (name: string) => Files): Files {
   const isOffered = (name: string) =>
     fetched.includes(lock.packages[name]!.file_name) && ![...ALWAYS_LOADED, ...LEFT_OUT].includes(name);
-  const withDependencies = (name: string): string[] =>
-    [...lock.packages[name]!.depends.filter(isOffered).flatMap(withDependencies), name];
+  const withDependencies = (name: string): string[] => [
+    ...lock.packages[name]!.depends.filter(isOffered).flatMap(withDependencies),
+    name,
+  ];
   const assets: Files = new Map();
   const index: PackageIndex = {};
   for (const name of Object.keys(lock.packages).filter(isOffered)) {

@@ -10,11 +10,7 @@ const EMPTY = new Uint8Array();
 const INITIALISERS = ["__wasm_call_ctors", "__wasm_apply_data_relocs"];
 
 /** Gives assets by name. */
-export async function makeSnapshot(
-  wasm: WebAssembly.Module,
-  files: Files,
-  warmUp: string,
-): Promise<Files> {
+export async function makeSnapshot(wasm: WebAssembly.Module, files: Files, warmUp: string): Promise<Files> {
   bindLibraries(files, wasm);
   const { module, libraries, pyodide } = await Interpreter.fresh(wasm, files);
   const imported = JSON.parse(pyodide.runPython(warmUp, { globals: pyodide.runPython("{}") }) as string) as string[];
@@ -39,7 +35,8 @@ export async function makeSnapshot(
 
 /** The snapshot holds a linked library's data, which must not be initialised a second time. */
 function withoutData(library: Bytes): Bytes {
-  const trimmed = (exports: Bytes) => writeExports(readExports(exports).filter(({ name }) => !INITIALISERS.includes(name)));
+  const trimmed = (exports: Bytes) =>
+    writeExports(readExports(exports).filter(({ name }) => !INITIALISERS.includes(name)));
   const sections = readSections(library).filter(([id]) => id !== Section.data);
   return writeSections(sections.map(([id, content]) => [id, id === Section.export ? trimmed(content) : content]));
 }

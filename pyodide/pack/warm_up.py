@@ -14,7 +14,6 @@ import sys
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 
-
 import __main__
 
 # The client exits when it takes the main module for a doctest runner.
@@ -24,10 +23,10 @@ MODULES = """
     pyarrow kindling_protobuf
     pyspark.sql.connect.session pyspark.sql.connect.dataframe pyspark.sql.connect.functions
     pyspark.sql.connect.window pyspark.sql.connect.udf pyspark.sql.connect.udtf pyspark.sql.connect.group
-    pyspark.sql.functions pyspark.sql.window pyspark.worker pyspark.testing.utils
+    pyspark.sql.functions pyspark.sql.window pyspark.worker pyspark.sql.worker.analyze_udtf pyspark.testing.utils
     pyarrow.compute pyarrow.pandas_compat pandas.core.arrays.arrow.extension_types pandas.io.formats.string
     ast base64 cProfile csv dataclasses difflib fnmatch glob gzip pstats random statistics tempfile textwrap
-    tracemalloc unittest.mock urllib.request uuid zoneinfo encodings.utf_8_sig
+    tracemalloc unittest.mock urllib.request uuid zoneinfo encodings.utf_8_sig encodings.utf_16_le importlib.metadata
 """
 # Imported but never used: PySpark would compress plans with one, and pyarrow fill /usr/share/zoneinfo with the other.
 ABSENT = ("zstandard", "unix_timezones")

@@ -27,6 +27,8 @@ def describe(error: BaseException) -> dict[str, Any]:
         message = "Stopped."
     elif isinstance(error, MemoryError):
         message = "Python ran out of memory. Collect fewer rows or columns, or aggregate in Spark first."
+    elif isinstance(error, RecursionError) and sum("/sql/connect/" in filename for filename, _ in lines) > 500:
+        message = "This plan or expression passes Kindling's limit of 1,000 steps deep. Cut it with localCheckpoint()."
     elif isinstance(error, PythonException):
         lines += [(filename, int(line)) for filename, line in FRAME_LINE.findall(message)]
         if raised := LAST_EXCEPTION.match(message):

@@ -49,8 +49,9 @@ def start(environment: dict[str, str], fetch: Callable[[str], bool], pause: Call
     sys.meta_path.insert(0, Refusals())
     sys.meta_path.append(PackageFinder(fetch))
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
-    # Plans are built by recursion, a few frames for each step. Python-to-Python calls use no stack of the browser's.
-    sys.setrecursionlimit(20_000)
+    # The client builds a plan with a frame for each step. This admits a plan 1,000 deep, and refuses one that would
+    # overflow the engine's stack.
+    sys.setrecursionlimit(1_150)
     # Every copy of the snapshot starts with the same state.
     random.seed()
     np.random.seed()

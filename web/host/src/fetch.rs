@@ -68,7 +68,9 @@ pub async fn public_url(url: &str) -> Result<Blob, String> {
             "its server cannot be reached, or does not let other sites read it (CORS). Download the file and add it"
         })?;
         if response.type_() == ResponseType::Opaqueredirect {
-            return Err("it redirects to another address. Open it in a tab, and use the address that it leads to".into());
+            return Err(
+                "it redirects to another address. Open it in a tab, and use the address that it leads to".into()
+            );
         }
         body(&successful(response)?, &|_| ()).await
     };

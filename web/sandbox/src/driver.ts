@@ -34,7 +34,8 @@ export class Driver {
   isMuted = false;
 
   static async start(start: Start): Promise<Driver> {
-    if (!start.settings.jspi) for (const name of ["Suspending", "Suspender"]) Reflect.deleteProperty(WebAssembly, name);
+    if (!start.settings.jspi)
+      for (const name of ["Suspending", "Suspender", "promising"]) Reflect.deleteProperty(WebAssembly, name);
     const printer = new Printer();
     const stop = new StopSignal(printer.flush);
     const step = (step: string, done: number) => toPage({ Starting: { step, done } });
@@ -58,7 +59,8 @@ export class Driver {
     this.packages = packages;
     this.canWait = module.jspiSupported;
     this.workspace = new Workspace(module, assets);
-    const runtime = pyodide.pyimport("kindling_runtime.driver") as PyProxy & Record<"start" | "scan" | "handle", PyCallable>;
+    const runtime = pyodide.pyimport("kindling_runtime.driver") as PyProxy &
+      Record<"start" | "scan" | "handle", PyCallable>;
     this.engine = new engine.Driver(this.workspace.store, pyodide, settings.spark, stop.isPending);
     this.pool = new Pool(this.engine, {
       files: () => this.workspace.forExecutors(),

@@ -10,8 +10,7 @@ import { scriptUrl } from "./unpack";
 
 export type Reply = "Pending" | { Need: string } | { Done: Uint8Array[] } | { Failed: Uint8Array };
 export type Command =
-  | { Launch: { executor: number; task: Packet; needs_python: boolean } }
-  | { Interrupt: { executor: number } };
+  { Launch: { executor: number; task: Packet; needs_python: boolean } } | { Interrupt: { executor: number } };
 
 export interface DriverEngine {
   submit(method: string, request: Uint8Array): number;
@@ -35,7 +34,7 @@ export interface ExecutorEngine {
 }
 
 interface Engine {
-  (options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
+  (options: { module_or_path: WebAssembly.Module }): Promise<{ kindling_run_pending(): void }>;
   onPanic(report: (message: string) => void): void;
   Driver: new (files: FileStore, pyodide: PyodideInterface, settings: object, stopped: () => boolean) => DriverEngine;
   Executor: new (stopped: () => boolean) => ExecutorEngine;
@@ -46,7 +45,10 @@ declare const wasm_bindgen: Engine;
 export async function loadEngine(): Promise<Engine> {
   const module = need("module", "boot/engine.wasm.zst");
   importScripts(await scriptUrl(await need("resource", { Asset: "boot/engine.js" })));
-  await wasm_bindgen({ module_or_path: await module });
+  const { kindling_run_pending: runPending } = await wasm_bindgen({ module_or_path: await module });
+  const { promising } = WebAssembly as { promising?: (entry: () => void) => () => Promise<void> };
+  const switched = promising?.(runPending);
+  Object.assign(self, { runOnNewStack: switched ? () => void switched().catch(reportFatal) : runPending });
   wasm_bindgen.onPanic((message) => crash(`The engine hit a bug of its own (${message}). Please report it.`));
   return wasm_bindgen;
 }
@@ -56,10 +58,15 @@ export function guarded<T>(call: () => T): T {
   try {
     return call();
   } catch (error) {
-    console.error(error);
-    crash(explainFatal("The engine", error));
-    throw error;
+    // `null` stands for a trap on another stack, which `reportFatal` is about to be told of.
+    if (error !== null) reportFatal(error);
+    throw error ?? new Error("The engine has stopped.");
   }
+}
+
+function reportFatal(error: unknown): void {
+  console.error(error);
+  crash(explainFatal("The engine", error));
 }
 
 export function explainFatal(who: string, error: unknown): string {

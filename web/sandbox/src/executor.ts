@@ -38,7 +38,8 @@ export class Executor {
     if (python) {
       python.store.apply(context.files);
       const changed = context.files.map(({ path }) => path);
-      if (changed.length + context.sources.length > 0) python.runtime.update(JSON.stringify([changed, context.sources]));
+      if (changed.length + context.sources.length > 0)
+        python.runtime.update(JSON.stringify([changed, context.sources]));
     }
     for (;;) {
       this.printed = "";

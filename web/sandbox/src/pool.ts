@@ -53,7 +53,7 @@ export class Pool {
 
   dispatch(): void {
     let files: Listing | undefined;
-    for (let command; (command = guarded(() => this.engine.nextCommand())); ) {
+    for (let command; (command = guarded(() => this.engine.nextCommand()));) {
       if ("Interrupt" in command) {
         this.interrupt(this.at(command.Interrupt.executor));
       } else {

@@ -22,7 +22,10 @@ export class Printer {
     this.printed += text.length;
     this.hold(stream, text.slice(0, room));
     if (text.length > room) {
-      this.hold("Stderr", `\nThe rest is not shown: a cell prints at most ${this.limit.toLocaleString("en")} characters.\n`);
+      this.hold(
+        "Stderr",
+        `\nThe rest is not shown: a cell prints at most ${this.limit.toLocaleString("en")} characters.\n`,
+      );
     }
     if (Date.now() >= this.nextSend) this.flush();
   };

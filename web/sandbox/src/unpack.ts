@@ -1,4 +1,4 @@
-/** Every asset arrives as gzip. The largest are Zstandard inside that, which is a third smaller and quicker to decode. */
+/** Every asset arrives as gzip. The largest are Zstandard inside that: a third smaller, and quicker to decode. */
 
 import type { Bytes } from "../../../pyodide/js/archive";
 

@@ -14,6 +14,7 @@ use serde::Serialize;
 use serde_json::json;
 use wasm_bindgen::prelude::*;
 
+use crate::stack::on_new_stack;
 use crate::stop_check;
 use crate::wire::Envelope;
 
@@ -53,11 +54,11 @@ impl Driver {
     }
 
     pub fn submit(&mut self, method: &str, request: &[u8]) -> u32 {
-        self.service.submit(method, request).0
+        on_new_stack(|| self.service.submit(method, request).0)
     }
 
     pub fn poll(&mut self, call: u32) -> Result<JsValue, JsValue> {
-        Ok(encode(&match self.service.poll(CallId(call)) {
+        Ok(encode(&match on_new_stack(|| self.service.poll(CallId(call))) {
             Reply::Pending => WireReply::Pending,
             Reply::Need(address) => WireReply::Need(address),
             Reply::Done(responses) => WireReply::Done(responses),
@@ -66,7 +67,7 @@ impl Driver {
     }
 
     pub fn cancel(&mut self, call: u32) {
-        self.service.cancel(CallId(call));
+        on_new_stack(|| self.service.cancel(CallId(call)));
     }
 
     #[wasm_bindgen(js_name = takeRuns)]
@@ -97,7 +98,7 @@ impl Driver {
 
     #[wasm_bindgen(js_name = nextCommand)]
     pub fn next_command(&mut self) -> Result<JsValue, JsValue> {
-        Ok(encode(&self.service.cluster().next_command().map(|command| match command {
+        Ok(encode(&on_new_stack(|| self.service.cluster().next_command()).map(|command| match command {
             Command::Launch { executor, id, task, needs_python } => {
                 WireCommand::Launch { executor, task: Envelope::new(id, Ok(task)), needs_python }
             }
@@ -107,12 +108,12 @@ impl Driver {
 
     #[wasm_bindgen(js_name = runInDriver)]
     pub fn run_in_driver(&mut self) -> bool {
-        self.service.cluster().run_in_driver(&self.host)
+        on_new_stack(|| self.service.cluster().run_in_driver(&self.host))
     }
 
     pub fn finished(&mut self, answer: JsValue) -> Result<(), JsValue> {
         let answer: Envelope = decode(answer)?;
-        self.service.cluster().finished(answer.id, answer.open());
+        on_new_stack(|| self.service.cluster().finished(answer.id, answer.open()));
         Ok(())
     }
 

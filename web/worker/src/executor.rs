@@ -8,6 +8,7 @@ use kindling_protocol::{decode, encode};
 use pyodide_bridge::PyodidePython;
 use wasm_bindgen::prelude::*;
 
+use crate::stack::on_new_stack;
 use crate::stop_check;
 use crate::wire::Envelope;
 
@@ -34,7 +35,7 @@ impl Executor {
     pub fn run(&self, task: JsValue) -> Result<JsValue, JsValue> {
         let task: Envelope = decode(task)?;
         let id = task.id;
-        let output = task.open().and_then(|packet| run_task(&packet, &self.host));
+        let output = task.open().and_then(|packet| on_new_stack(|| run_task(&packet, &self.host)));
         Ok(encode(&Envelope::new(id, output))?)
     }
 }

@@ -2,6 +2,7 @@
 
 mod driver;
 mod executor;
+mod stack;
 mod wire;
 
 use js_sys::Function;
