@@ -69,9 +69,21 @@ def test_a_script_tag_makes_blocks_runnable(tmp_path, page, serve):
     page.evaluate("document.body.className = 'night'")
     expect(example).to_have_attribute("data-theme", "dark")
 
+    page.evaluate("document.onkeydown = () => { document.title = 'A shortcut was pressed' }")
     example.get_by_role("textbox").fill('print("edited", factor + 1)')
+    page.keyboard.press("End")
+    assert page.title() == "Host"
     example.get_by_role("button", name="Run").first.click()
     expect(example.get_by_text("edited 8")).to_be_visible()
+
+
+def test_an_iframe_holds_an_example(tmp_path, page, serve, site_url):
+    frame = f'<iframe src="{site_url}embed.html#code=print(6%20*%20spark.range(7).count())" height="420"></iframe>'
+    write(tmp_path, {"index.html": frame})
+    page.goto(serve(tmp_path))
+    example = page.frame_locator("iframe")
+    example.get_by_role("button", name="Run").first.click()
+    expect(example.get_by_text("42", exact=True)).to_be_visible()
 
 
 MKDOCS = {

@@ -15,7 +15,7 @@ function element<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, properties: 
   return Object.assign(document.createElement(tag), properties);
 }
 
-function themed(className: string): HTMLElement {
+function block(className: string): HTMLElement {
   const host = element("div", { className });
   host.style.cssText = "display: block; margin: 1em 0";
   return host;
@@ -23,7 +23,7 @@ function themed(className: string): HTMLElement {
 
 /** Until it runs, an example is the page's own highlighted block, with its stored output and a Run button. */
 function showPreview({ blocks, output, ...example }: Example): void {
-  const preview = themed("kindling-preview");
+  const preview = block("kindling-preview");
   const button = element("button", { type: "button", textContent: "▶ Run" });
   const status = element("span", { role: "status", textContent: "Runs PySpark here in your browser" });
   const bar = element("div", { className: "bar" });
@@ -40,7 +40,9 @@ function showPreview({ blocks, output, ...example }: Example): void {
   button.addEventListener("click", async () => {
     button.disabled = true;
     status.textContent = "Loading…";
-    const live = themed("kindling-example");
+    const live = block("kindling-example");
+    // Seen from outside its shadow root, the editor is no text field, so a site would take typing for its shortcuts.
+    for (const type of ["keydown", "keypress", "keyup"]) live.addEventListener(type, (event) => event.stopPropagation());
     try {
       const app = (await import(new URL("app.js", site).href)) as App;
       preview.after(live);
