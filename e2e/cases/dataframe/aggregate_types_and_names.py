@@ -35,6 +35,7 @@ variance(d); stddev_pop(m); var_pop(i); skewness(d); kurtosis(d); skewness(1); v
 vector_avg(array(f, 1F)); sum(9223372036854775807); try_sum(9223372036854775807); avg(9223372036854775807)
 sum(99999999999999999999999999999999999999); try_sum(99999999999999999999999999999999999999)
 avg(9999999999999999999999999999999999999); sum(INTERVAL '170000000' YEAR); avg(CAST(m AS DECIMAL(38, 36)))
+avg(99999999999999999999999999999999999999); regr_syy(d * 1e307, i); median(-0.0D); string_agg(s)
 """
 for source in [df, df.where("i > 100")]:
     for call in CALLS.strip().replace("\n", ";").split(";"):

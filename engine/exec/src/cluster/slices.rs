@@ -1,9 +1,11 @@
 //! Cuts a stage into tasks, once the stages that it needs have ended.
 
+use std::any::Any;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use kindling_formats::{FileRange, Split};
 use kindling_plan::{Join, JoinKind, JoinStrategy, Operator, Side};
 use kindling_types::{Blob, Error, Result, SqlConf};
@@ -323,7 +325,16 @@ impl Slice {
 
     fn streams(&mut self, block: &Block, segments: &[Segment]) -> Streams {
         self.bytes += segments.iter().map(Segment::bytes).sum::<u64>();
-        Streams { blob: self.blob(&block.blob), ranges: segments.iter().map(|segment| segment.range.clone()).collect() }
+        let (mut blob, mut start) = (block.blob.clone(), 0);
+        // Bytes in the driver's own memory are copied to an executor, so it is given only what it reads.
+        if let Some(bytes) = (block.blob.as_ref() as &dyn Any).downcast_ref::<Bytes>()
+            && let (Some(first), Some(last)) = (segments.first(), segments.last())
+        {
+            start = first.range.start;
+            blob = Arc::new(bytes.slice(start as usize..last.range.end as usize));
+        }
+        let ranges = segments.iter().map(|segment| segment.range.start - start..segment.range.end - start).collect();
+        Streams { blob: self.blob(&blob), ranges }
     }
 
     fn file(&mut self, split: &Split) -> (FileRange, usize) {

@@ -12,7 +12,8 @@ pub(super) struct Slots {
 
 impl Slots {
     pub fn new(room: usize, entries: impl Iterator<Item = (u32, u64)>) -> Slots {
-        let size = (3 * room).max(64).next_power_of_two();
+        // A small table is kept sparser, so that a missing key seldom meets another.
+        let size = (3 * room).max((16 * room).clamp(64, 1 << 14)).next_power_of_two();
         let mut table = Slots { slots: vec![MISSING; size], shift: 64 - size.trailing_zeros() };
         for (number, hash) in entries {
             let place = table.probe(hash, |_| false);

@@ -217,7 +217,7 @@ impl KeyTable {
             let held = known().map(|(_, key)| key[0]);
             let (low, high) = held.fold((low, high), |(low, high), word| (low.min(word), high.max(word)));
             let span = high.abs_diff(low);
-            if span < DIRECT_SPAN.min(1024 + 128 * self.rows_seen) {
+            if span < DIRECT_SPAN.min(DIRECT_SPAN / 64 + 256 * self.rows_seen) {
                 // Keys that have outgrown the array once are likely to go on, in either direction.
                 let slack = if slots.is_empty() { 0 } else { span / 2 };
                 let least = low.saturating_sub_unsigned(slack);

@@ -21,7 +21,7 @@ pub(super) fn functions() -> Vec<Function> {
         collecting("collect_set", &[P::Any]).aggregates(tallying),
         collecting("collect_union", &[P::Array]).aggregates(tallying),
         aggregate("listagg", &[P::STRING_OR_BINARY, P::Any])
-            .synonym(&["string_agg"])
+            .alias(&["string_agg"])
             .defaults(&["NULL"])
             .takes_order()
             .rule(joined_type)
@@ -71,7 +71,8 @@ fn joined_type(call: &mut Call) -> Result<T> {
             let direction = if order.descending { "DESC" } else { "ASC" };
             format!("{} {direction} NULLS {}", key.text, if order.nulls_first { "FIRST" } else { "LAST" })
         });
-        call.text = format!("{} WITHIN GROUP (ORDER BY {})", call.text, keys.join(", "));
+        let written = call.function.write_call("listagg", &call.texts, call.distinct);
+        call.text = format!("{written} WITHIN GROUP (ORDER BY {})", keys.join(", "));
     }
     Ok(data_type)
 }

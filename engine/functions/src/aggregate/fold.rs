@@ -251,3 +251,8 @@ pub(super) fn from_double(double: f64, data_type: &DataType) -> Result<Value> {
         _ => Value::Int(double as i64),
     })
 }
+
+/// Gives every NaN the one form that `total_cmp` puts last.
+pub(super) fn plain_nan(value: f64) -> f64 {
+    if value.is_nan() { f64::NAN } else { value }
+}

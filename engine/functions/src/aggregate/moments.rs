@@ -98,19 +98,20 @@ impl Fold for OfOne {
 }
 
 fn of_two(aggregation: &Aggregation) -> Result<Box<dyn Accumulator>> {
-    // The `regr_` functions take the dependent variable first, so theirs is `a` and the independent one `b`.
+    // The `regr_` functions take the dependent variable first. Those that fit a line swap it to second place.
+    let swaps = matches!(aggregation.name, "regr_slope" | "regr_intercept");
     let statistic: fn(&CoMoments) -> Option<f64> = match aggregation.name {
         "corr" => |x| ratio(x.ab, (x.aa * x.bb).sqrt()),
         "covar_pop" => |x| ratio(x.ab, x.n),
         "covar_samp" => |x| ratio(x.ab, x.n - 1.0),
         "regr_r2" => |x| (x.bb != 0.0).then(|| ratio(x.ab, (x.aa * x.bb).sqrt()).map_or(1.0, |r| r * r)),
-        "regr_slope" => |x| ratio(x.ab, x.bb),
-        "regr_intercept" => |x| ratio(x.ab, x.bb).map(|slope| x.mean_a - slope * x.mean_b),
+        "regr_slope" => |x| ratio(x.ab, x.aa),
+        "regr_intercept" => |x| ratio(x.ab, x.aa).map(|slope| x.mean_b - slope * x.mean_a),
         "regr_sxx" => |x| Some(x.bb),
         "regr_syy" => |x| Some(x.aa),
         _ => |x| Some(x.ab),
     };
-    folding(OfTwo(statistic), aggregation)
+    folding(OfTwo { statistic, swaps, correlates: matches!(aggregation.name, "corr" | "regr_r2") }, aggregation)
 }
 
 /// Sums of products of the distances from the means.
@@ -124,14 +125,19 @@ struct CoMoments {
     bb: f64,
 }
 
-struct OfTwo(fn(&CoMoments) -> Option<f64>);
+struct OfTwo {
+    statistic: fn(&CoMoments) -> Option<f64>,
+    swaps: bool,
+    /// A correlation rounds its sums of squares differently from a variance.
+    correlates: bool,
+}
 
 impl Fold for OfTwo {
     type State = CoMoments;
     type Rows = [ScalarBuffer<f64>; 2];
 
     fn rows(&self, args: &[ArrayRef]) -> Result<Self::Rows> {
-        Ok([doubles(&args[0])?, doubles(&args[1])?])
+        Ok([doubles(&args[usize::from(self.swaps)])?, doubles(&args[usize::from(!self.swaps)])?])
     }
 
     #[inline(always)]
@@ -141,9 +147,9 @@ impl Fold for OfTwo {
         x.n += 1.0;
         x.mean_a += gap_a / x.n;
         x.mean_b += gap_b / x.n;
-        x.aa += gap_a * (a - x.mean_a);
+        x.aa += gap_a * if self.correlates { a - x.mean_a } else { gap_a - gap_a / x.n };
         x.ab += gap_a * (b - x.mean_b);
-        x.bb += gap_b * (b - x.mean_b);
+        x.bb += gap_b * if self.correlates { b - x.mean_b } else { gap_b - gap_b / x.n };
         Ok(())
     }
 
@@ -151,18 +157,20 @@ impl Fold for OfTwo {
         let (x, n) = (*state, state.n + y.n);
         let (gap_a, gap_b) = (y.mean_a - x.mean_a, y.mean_b - x.mean_b);
         let (step_a, step_b) = (ratio(gap_a, n).unwrap_or(0.0), ratio(gap_b, n).unwrap_or(0.0));
+        // Next to no rows, an overflow must not turn into NaN.
+        let between = |product: f64| if x.n * y.n == 0.0 && !self.correlates { 0.0 } else { product * x.n * y.n };
         *state = CoMoments {
             n,
             mean_a: x.mean_a + step_a * y.n,
             mean_b: x.mean_b + step_b * y.n,
-            aa: x.aa + y.aa + gap_a * step_a * x.n * y.n,
+            aa: x.aa + y.aa + between(gap_a * step_a),
             ab: x.ab + y.ab + gap_a * step_b * x.n * y.n,
-            bb: x.bb + y.bb + gap_b * step_b * x.n * y.n,
+            bb: x.bb + y.bb + between(gap_b * step_b),
         };
         Ok(())
     }
 
     fn result(&self, moments: &mut CoMoments) -> Result<Value> {
-        Ok(self.0(moments).filter(|_| moments.n > 0.0).into())
+        Ok((self.statistic)(moments).filter(|_| moments.n > 0.0).into())
     }
 }

@@ -3,11 +3,10 @@
 use arrow::array::ArrayRef;
 use arrow::buffer::ScalarBuffer;
 
-use super::fold::{doubles, from_double, integers};
+use super::fold::{doubles, from_double, integers, plain_nan};
 use super::quantiles::Summary;
 use super::sum::{ADDABLE, widest_form};
 use super::{Accumulator, Aggregation, Fold, folding, take_sole_key};
-use crate::order::canonical;
 use crate::prelude::*;
 use crate::table::aggregate;
 
@@ -126,7 +125,7 @@ impl Fold for Exact {
         }
         match frequencies.as_ref().map_or(1, |frequencies| frequencies[row]) {
             0 => {}
-            frequency @ 1.. => held.push((canonical(values[row]), frequency as u64)),
+            frequency @ 1.. => held.push((plain_nan(values[row]), frequency as u64)),
             negative => {
                 let message = format!("A percentile's frequency must not be negative, but is {negative}.");
                 return Err(crate::errors::illegal("NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", message));

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::order::canonical;
+use super::fold::plain_nan;
 
 const BUFFERED_VALUES: usize = 50_000;
 const SAMPLES_BEFORE_COMPRESSING: usize = 10_000;
@@ -41,7 +41,7 @@ impl Summary {
     }
 
     pub fn insert(&mut self, value: f64, error: f64) {
-        self.buffer.push(if value.is_nan() { canonical(value) } else { value });
+        self.buffer.push(plain_nan(value));
         self.is_loose = true;
         if self.buffer.len() >= BUFFERED_VALUES {
             self.flush(error);

@@ -16,7 +16,7 @@ use crate::table::aggregate;
 pub(super) const ADDABLE: P = P::OneOf(&[P::Numeric, P::YearMonth, P::DayTime]);
 
 pub(super) fn functions() -> Vec<Function> {
-    let sum = aggregate("sum", &[ADDABLE]).rule(sum_type).aggregates(summing);
+    let sum = aggregate("sum", &[ADDABLE]).rule(|call| Ok(sum_of(call.data_type(0)))).aggregates(summing);
     let avg = aggregate("avg", &[ADDABLE]).alias(&["mean"]).rule(average_type).aggregates(summing);
     let count = aggregate("count", &[P::Any]).never_null().returns(T::Long).aggregates(|it| folding(Count, it));
     vec![
@@ -43,13 +43,13 @@ fn count_type(call: &mut Call) -> Result<T> {
     Ok(T::Long)
 }
 
-fn sum_type(call: &mut Call) -> Result<T> {
-    Ok(match call.data_type(0) {
+fn sum_of(data_type: &T) -> T {
+    match data_type {
         T::Decimal(precision, scale) => T::Decimal((precision + 10).min(38), *scale),
         T::Float | T::Double => T::Double,
         integral if integral.is_integral() => T::Long,
         interval => interval.clone(),
-    })
+    }
 }
 
 fn average_type(call: &mut Call) -> Result<T> {
@@ -240,9 +240,10 @@ impl Addend for i128 {
 
     fn finish(total: &Total<i128>, sum: &Sum<i128>) -> Result<Value> {
         let scale = decimal::scale_of(&sum.input);
+        let overflowed = total.overflowed || total.sum.unsigned_abs() >= decimal::limit_of(&sum_of(&sum.input));
         let places = decimal::scale_of(&sum.output) - scale;
         let value = match decimal::shift(total.sum, places.into(), RoundingMode::HalfUp) {
-            _ if total.overflowed => None,
+            _ if overflowed => None,
             _ if !sum.averages => Some(total.sum),
             Some(shifted) => Some(decimal::divide(shifted, total.count.into(), RoundingMode::HalfUp)),
             None => decimal::fit(&(decimal::big(total.sum, scale) / total.count), &sum.output).ok(),
@@ -250,7 +251,7 @@ impl Addend for i128 {
         match value.filter(|value| value.unsigned_abs() < decimal::limit_of(&sum.output)) {
             Some(value) => Ok(Value::Decimal(value)),
             None if sum.tries || !sum.ansi => Ok(Value::Null),
-            None if sum.averages && !total.overflowed => {
+            None if sum.averages && !overflowed => {
                 Err(decimal::out_of_range(&decimal::text(total.sum / i128::from(total.count), scale), &sum.output))
             }
             None => {
