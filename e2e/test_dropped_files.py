@@ -26,8 +26,9 @@ SAVED = {
 
 
 @pytest.mark.parametrize("name", SAVED)
-def test_the_offered_line_gives_the_clean_table(runner, run, name):
-    runner.put({name: SAVED[name]})
+def test_the_offered_line_gives_the_clean_table(runner, run, tmp_path, name):
+    (tmp_path / name).write_bytes(SAVED[name])
+    runner.put({name: tmp_path / name})
     reply = runner.request({"Call": {"session": "", "cell": "", "name": "read_line", "arguments": {"path": name}}})
     assert not reply.error
     source = "{setup}df = {code}\nprint(df.dtypes, [tuple(map(str, row)) for row in df.collect()])"

@@ -2,5 +2,6 @@
 
 from kindling import check
 from kindling.comparing import compare, sweep
+from kindling.insight import read_line
 
-__all__ = ["check", "compare", "sweep"]
+__all__ = ["check", "compare", "read_line", "sweep"]

@@ -18,6 +18,7 @@ class Host(Protocol):
     def executors(self) -> int: ...
     def set_executors(self, count: int) -> None: ...
     def mute(self, is_muted: bool) -> None: ...
+    def read_line(self, path: str) -> dict[str, Any]: ...
     def namespace(self) -> dict[str, Any]: ...
 
 
@@ -85,6 +86,13 @@ def _review_before(owner: Any, name: str) -> None:
         return original(*arguments, **keywords)
 
     setattr(owner, name, reviewed)
+
+
+def read_line(path: str) -> dict[str, Any]:
+    """How to read a file as it was saved: `setup` statements, one expression of `code`, and `notes` of doubts."""
+    if host is None:
+        raise RuntimeError("read_line works only inside Kindling.")
+    return host.read_line(path)
 
 
 def call(name: str, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -26,6 +26,13 @@ class InsightHost:
     def mute(self, is_muted: bool) -> None:
         page.host.isMuted = is_muted
 
+    def read_line(self, path: str) -> Any:
+        while "need" in (answer := json.loads(page.host.readLine(path))):
+            page.fetch(answer["need"])
+        if "problem" in answer:
+            raise ValueError(answer["problem"])
+        return answer["line"]
+
     def namespace(self) -> dict[str, Any]:
         return sessions.variables()
 
@@ -78,7 +85,7 @@ def _answer(kind: str, body: dict[str, Any]) -> Any:
 
             return {"Complete": editing.complete, "Help": editing.explain, "Tables": editing.tables}[kind](**body)
         case "Call" if body["name"] == "read_line":
-            return _read_line(**body["arguments"])
+            return insight.read_line(**body["arguments"])
         case "Call":
             sessions.enter(body["session"])
             page.host.printer.begin(cells.PRINT_LIMIT)
@@ -87,14 +94,6 @@ def _answer(kind: str, body: dict[str, Any]) -> Any:
         case "Reset":
             _reset(body["session"])
     return None
-
-
-def _read_line(path: str) -> Any:
-    while "need" in (answer := json.loads(page.host.readLine(path))):
-        page.fetch(answer["need"])
-    if "problem" in answer:
-        raise ValueError(answer["problem"])
-    return answer["line"]
 
 
 def _reset(session: str) -> None:

@@ -18,7 +18,6 @@ use crate::Split;
 use crate::charset::Charset;
 use crate::lines::read_whole;
 use crate::options::Settings;
-use crate::scalar::Locale;
 
 const MAX_DEPTH: usize = 500;
 
@@ -56,7 +55,7 @@ impl XmlOptions {
             settings.refuse(lacking, &[])?;
         }
         settings.refuse("multiLine", &["true"])?;
-        settings.refuse("locale", &["en-US"]).and(Locale::of(settings))?;
+        settings.refuse("locale", &["en-US"])?;
         Ok(XmlOptions {
             row_tag: settings.text("rowTag", "ROW"),
             attribute_prefix: settings.text("attributePrefix", "_"),

@@ -77,7 +77,9 @@ impl Writer {
                 out.push_str(" -> ");
                 self.write(out, &entry[1], value)
             })?,
-            (_, T::Variant) => crate::variant::held(value)?.write_json(out, if self.pretty { Zone::UTC } else { self.zone })?,
+            (_, T::Variant) => {
+                crate::variant::held(value)?.write_json(out, if self.pretty { Zone::UTC } else { self.zone })?
+            }
             _ => return Err(Error::internal(format!("{value:?} is not a value of {data_type}"))),
         }
         Ok(())

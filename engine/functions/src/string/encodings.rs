@@ -69,7 +69,7 @@ fn utf8_type(call: &mut Call) -> Result<T> {
     if matches!(&call.args[0], Expr { op: Op::Cast(_), args, .. } if args[0].data_type == T::Binary) {
         call.args[0] = call.args[0].args.remove(0);
     }
-        call.cast(0, &T::Binary)?;
+    call.cast(0, &T::Binary)?;
     Ok(if call.name == "is_valid_utf8" { T::Boolean } else { T::String })
 }
 

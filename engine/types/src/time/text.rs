@@ -138,10 +138,6 @@ pub fn write_clock(out: &mut String, clock: Clock) {
     write_fraction(out, clock.nano.into());
 }
 
-pub fn format_date(days: i32) -> String {
-    written(|out| write_date(out, days))
-}
-
 pub fn format_timestamp(instant: i64, zone: Zone) -> String {
     format_timestamp_ntz(zone.to_local(instant))
 }

@@ -5,6 +5,12 @@ fn text_from(random: &mut StdRng, pieces: &[&str]) -> String {
     (0..random.random_range(0..9)).map(|_| *pieces.choose(random).unwrap()).collect()
 }
 
+fn format_date(days: i32) -> String {
+    let mut text = String::new();
+    write_date(&mut text, days);
+    text
+}
+
 #[test]
 fn every_date_survives_its_text() {
     let mut random = StdRng::seed_from_u64(1);

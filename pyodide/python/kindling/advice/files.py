@@ -50,10 +50,11 @@ def misread_file(review: Review) -> Iterator[Finding]:
         try:
             suggested = kindling.read_line(files[0] if len(files) == 1 else read._paths[0])
         except Exception as refusal:
-            suggested = {"code": None, "notes": [str(refusal)]}
+            suggested = {"setup": "", "code": "", "notes": [str(refusal)]}
         message, evidence, fix = symptom
         fix = " ".join([fix, *suggested["notes"]])
-        yield Finding("misread-file", site_of(read)[0], message, [evidence], fix, suggested["code"])
+        example = suggested["setup"] + suggested["code"] or None
+        yield Finding("misread-file", site_of(read)[0], message, [evidence], fix, example)
 
 
 def _symptom(read: Any, df: DataFrame, file: str) -> tuple[str, str, str] | None:
