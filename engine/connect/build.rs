@@ -32,5 +32,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         config.extern_path(path, format!("crate::syntax::Parsed<crate::syntax::{variant}>"));
     }
     config.bytes(["."]).compile_fds(descriptors)?;
+    // `src/chain.rs` has its own `Relation`, which takes the generated one's place.
+    let generated = std::path::Path::new(&std::env::var("OUT_DIR")?).join("spark.connect.rs");
+    let source = std::fs::read_to_string(&generated)?;
+    std::fs::write(generated, source.replace("pub struct Relation {", "pub struct RelationFields {"))?;
     Ok(())
 }

@@ -1,12 +1,14 @@
 //! The Spark Connect messages, and their conversions to the engine's types and values.
 
 pub mod build;
+mod chain;
 mod literals;
 pub mod syntax;
 mod types;
 
 #[allow(clippy::all)]
 mod generated {
+    pub use crate::chain::Relation;
     include!(concat!(env!("OUT_DIR"), "/spark.connect.rs"));
 }
 
