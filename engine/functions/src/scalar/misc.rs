@@ -83,6 +83,10 @@ pub(crate) fn functions() -> Vec<Function> {
         "schema_of_avro",
         "from_protobuf",
         "to_protobuf",
+        "approx_top_k",
+        "approx_top_k_accumulate",
+        "approx_top_k_combine",
+        "approx_top_k_estimate",
     ];
     let spatial = ["st_asbinary", "st_geogfromwkb", "st_geomfromwkb", "st_setsrid", "st_srid"];
     casts.into_iter().chain(others).chain(refused.into_iter().chain(spatial).map(|name| scalar(name, &[]))).collect()
