@@ -186,10 +186,7 @@ impl Context<'_> {
                 format!("Files cannot be partitioned by {}.", fields[at].data_type.sql()),
             )),
             found => found.ok_or_else(|| {
-                Error::analysis(
-                    "PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA",
-                    format!("There is no column `{name}` to partition by."),
-                )
+                Error::analysis("_LEGACY_ERROR_TEMP_1155", format!("There is no column `{name}` to partition by."))
             }),
         };
         let positions = target.partition_columns.iter().map(position).collect::<Result<Vec<_>>>()?;

@@ -273,18 +273,7 @@ impl Context<'_> {
             (None, _) | (_, SaveMode::Overwrite) => {}
             (_, SaveMode::Ignore) => return Ok(Step::Done(then(self)?)),
             (Some(entry), SaveMode::Append) => {
-                let same_partitions = definition.partition_columns.is_empty()
-                    || definition.partition_columns.iter().map(|name| name.to_lowercase()).eq(entry
-                        .table
-                        .partition_columns
-                        .iter()
-                        .map(|name| name.to_lowercase()));
-                if !same_partitions || self.format(definition.provider.as_deref())? != entry.target()?.format {
-                    return Err(Error::analysis(
-                        "",
-                        format!("The table `{}` has another format or other partition columns.", entry.name),
-                    ));
-                }
+                self.check_append(&definition, &input, entry)?;
                 return self.insert(&entry.full_name(), input, Insertion { by_name: true, ..Default::default() }, then);
             }
             _ => return Err(already_exists(&name)),
@@ -304,6 +293,23 @@ impl Context<'_> {
             context.save_entry(&entry)?;
             then(context)
         })
+    }
+
+    fn check_append(&self, definition: &CreateTable, input: &Frame, entry: &Entry) -> Result<()> {
+        let lower = |names: &[String]| names.iter().map(|name| name.to_lowercase()).collect_vec();
+        let (condition, difference) = if self.format(definition.provider.as_deref())? != entry.target()?.format {
+            ("_LEGACY_ERROR_TEMP_1160", format!("is stored as {}", entry.table.provider))
+        } else if input.columns.len() != entry.table.fields()?.len() {
+            ("_LEGACY_ERROR_TEMP_1161", format!("has {} columns", entry.table.fields()?.len()))
+        } else if lower(&definition.partition_columns) != lower(&entry.table.partition_columns) {
+            ("_LEGACY_ERROR_TEMP_1163", format!("is partitioned by [{}]", entry.table.partition_columns.join(", ")))
+        } else {
+            return Ok(());
+        };
+        Err(Error::analysis(
+            condition,
+            format!("This write does not match the table `{}`, which {difference}.", entry.name),
+        ))
     }
 
     /// Whether there was such a view.
