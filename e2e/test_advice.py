@@ -15,7 +15,7 @@ GRADES = """\
             return "?"
         return "A" if score >= 90 else "B"
 
-    df = spark.createDataFrame([(95,), (None,), (10,)], "점수 int")
+    df = spark.createDataFrame([(95,), (None,), (10,)], ["점수"])
     print("😀", df.select(grade("점수")).collect())
 """
 

@@ -39,7 +39,7 @@ def test_an_exception_shows_the_users_line_and_no_plumbing(runner, maker):
             return {{}}["missing"]
         spark.range(1).select({maker}("id")).collect()
     """
-    message = runner.run(dedent(source)).error.message
+    message = runner.run(dedent(source)).error.trace.partition("Python worker")[2]
     assert 'line 3, in fail\n    return {}["missing"]' in message
     assert message.count("File ") == 1
 

@@ -55,6 +55,8 @@ class History:
         self.unpersisted: set[int] = set()
         # What rules that look at earlier cells have spoken of already.
         self.reported: set[object] = set()
+        # By cell, the outcomes of checking rewrites, so that running it again does not repeat them.
+        self.trials: dict[str, dict[object, Any]] = {}
 
     @property
     def is_notebook(self) -> bool:
@@ -63,6 +65,8 @@ class History:
     def begin_cell(self, filename: str, text: str) -> None:
         """A cell that is run again forgets what it did before."""
         earlier = self.sources.by_name.get(filename)
+        if earlier and earlier.text != text:
+            self.trials.pop(filename, None)
         self.cell += 1
         self.source = self.sources.by_name[filename] = Source(filename, text)
         self.actions = [action for action in self.actions if action.site[-1].source is not earlier]

@@ -49,7 +49,10 @@ class Worker:
         except BaseException as error:
             header, parts = {"kind": "error", "text": describe(error)}, []
         self._meter.enter(ENGINE)
-        return Message({"kind": "data", **header, "usage": self._meter.take_usage()}, parts).encode()
+        # Profiles go with every reply, since a limit may end the worker at any of them.
+        profiles = _take_profiles() if self._context else []
+        header = {"kind": "data", **header, "usage": self._meter.take_usage()}
+        return Message(header, [*profiles, *parts]).encode()
 
     def close(self) -> None:
         # The task has its result already, so a generator that fails while closing changes nothing.
@@ -81,7 +84,7 @@ class Worker:
                 self._meter.memory = cleanup.enter_context(contextlib.closing(PeakMemory()))
             self._meter.enter(SERIALIZE)
             yield from run(job, self._inputs())
-        yield Message({"kind": "end"}, _take_profiles())
+        yield Message({"kind": "end"})
 
     def _inputs(self) -> Iterator[Message]:
         while True:

@@ -79,14 +79,13 @@ impl Channel {
         let started = Instant::now();
         let Reply { kind, text, usage, mut parts } = Reply::decode(self.worker.receive()?)?;
         self.ended = !matches!(kind, ReplyKind::Data);
-        let received = parts.iter().map(|part| part.len() as u64).sum::<u64>();
+        let data = parts.pop_if(|_| !self.ended).unwrap_or_default();
+        let received = data.len() as u64;
+        self.context.task.accumulators.borrow_mut().append(&mut parts);
         let result = match (self.input_failure.take(), kind) {
             (Some(error), _) => Err(error),
-            (None, ReplyKind::Data) => decode(parts.pop().unwrap_or_default()).map(Some),
-            (None, ReplyKind::End) => {
-                self.context.task.accumulators.borrow_mut().append(&mut parts);
-                Ok(None)
-            }
+            (None, ReplyKind::Data) => decode(data).map(Some),
+            (None, ReplyKind::End) => Ok(None),
             (None, ReplyKind::Error) => Err(Error::Python(text)),
             (None, ReplyKind::Cancelled) => Err(Error::Cancelled),
         };

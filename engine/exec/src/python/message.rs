@@ -31,6 +31,7 @@ pub struct Reply {
     #[serde(default)]
     pub text: String,
     pub usage: Usage,
+    /// Any profiles, then the data.
     #[serde(skip)]
     pub parts: Vec<Bytes>,
 }
@@ -39,7 +40,6 @@ pub struct Reply {
 #[serde(rename_all = "lowercase")]
 pub enum ReplyKind {
     Data,
-    /// The parts are profiles.
     End,
     Error,
     Cancelled,

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import dataclasses
 import inspect
 import itertools
 from collections.abc import Iterator
@@ -44,7 +45,7 @@ def udf_has_builtin(review: Review) -> Iterator[Finding]:
             if len(uses) == len(by_call) and not uses[0].expression:
                 yield _unverified(uses[0], rows_read[place])
             elif len(uses) == len(by_call):
-                yield from _verified(review, place, uses, max(CHECKED_ROWS, rows_read[place]))
+                yield from _remembered(review, place, uses, max(CHECKED_ROWS, rows_read[place]))
 
 
 def looks_expressible(use: Use, sources: Sources) -> bool:
@@ -72,6 +73,16 @@ def _unverified(use: Use, rows: int) -> Finding:
         [f"It was called on {rows:,} rows."],
         "Write it with SQL's own functions. To be offered a checked rewrite, call it on a DataFrame's columns.",
     )
+
+
+def _remembered(review: Review, place: Place, uses: list[Use], most_rows: int) -> Iterator[Finding]:
+    """The same text, functions and data are checked once."""
+    queries = [use.input().select(use.called(use.in_mode(use.eval_type))).semanticHash() for use in uses[:MOST_CALLS]]
+    key = (place.line, place.offset, _functions_module(review.namespace), most_rows, *queries)
+    trials = review.history.trials.setdefault(place.source.filename, {})
+    if key not in trials:
+        trials[key] = list(_verified(review, place, uses, most_rows))
+    return (dataclasses.replace(finding, place=place) for finding in trials[key])
 
 
 def _verified(review: Review, place: Place, uses: list[Use], most_rows: int) -> Iterator[Finding]:
