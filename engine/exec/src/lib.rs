@@ -4,7 +4,7 @@
 //! partition. The host carries each task to an executor, which calls [`run_task`], and carries the answer back.
 //! A task pulls batches through its operators and returns blocks of Arrow IPC, which only the driver keeps.
 
-pub mod batches;
+mod batches;
 mod block;
 mod cluster;
 mod context;

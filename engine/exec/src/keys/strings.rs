@@ -17,8 +17,8 @@ pub(super) struct Strings {
 
 impl Strings {
     pub fn size(&self) -> usize {
- self.bytes.len() + 4 * (self.ends.len() + self.slots.slots.len())
-}
+        self.bytes.len() + 4 * (self.ends.len() + self.slots.slots.len())
+    }
 
     fn get(&self, number: usize) -> &[u8] {
         let start = if number == 0 { 0 } else { self.ends[number - 1] };
@@ -53,4 +53,3 @@ impl Strings {
         self.slots.slots[place]
     }
 }
-

@@ -1,8 +1,9 @@
 //! Slicing, shuffles, limits, caches and the stated limits.
 
 use kindling_exec::{Cluster, Host, Outcome};
+use kindling_functions::Expr;
 use kindling_plan::{ExchangeOrigin, LimitScope, Operator, Partitioning, Plan};
-use kindling_types::{Error, Value};
+use kindling_types::{DataType, Error, Value};
 
 use crate::plans::*;
 
@@ -98,4 +99,14 @@ fn a_plan_a_thousand_deep_runs() {
     });
     let deep = std::thread::Builder::new().stack_size(16 << 20).spawn(move || run(&plan));
     assert_eq!(deep.unwrap().join().unwrap()[2], [Value::Int(1002)]);
+}
+
+#[test]
+fn endless_rows_are_refused_at_the_limit_that_they_pass() {
+    let endless = project(range(i64::MAX, 1), [Expr::literal("x".repeat(4096), DataType::String)]);
+    let keys = ascending([column(&endless, 0)]);
+    for (plan, limit) in [(endless.clone(), "512 MB"), (sorted(endless, keys), "1024 MB")] {
+        let refusal = try_run(&plan).unwrap_err();
+        assert!(matches!(&refusal, Error::Limit(message) if message.contains(limit)), "{refusal}");
+    }
 }

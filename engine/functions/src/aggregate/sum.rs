@@ -20,10 +20,7 @@ pub(super) fn functions() -> Vec<Function> {
     let avg = aggregate("avg", &[ADDABLE]).alias(&["mean"]).rule(average_type).aggregates(summing);
     let count = aggregate("count", &[P::Any]).never_null().returns(T::Long).aggregates(|it| folding(Count, it));
     vec![
-        count
-            .renamed("regr_count")
-            .rule(|call| if call.args.len() == 2 { Ok(T::Long) } else { Err(call.wrong_count(2)) })
-            .variadic(2),
+        Function { params: &[P::Numeric, P::Numeric], required: 2, ..count.renamed("regr_count") },
         count.variadic(0).rule(count_type),
         aggregate("count_if", &[P::Boolean]).never_null().returns(T::Long).aggregates(count_if),
         sum.renamed("try_sum"),
