@@ -25,6 +25,7 @@ pub(crate) fn illegal(condition: &str, message: impl Into<String>) -> Error {
 }
 
 /// Arrow's strings and lists have 32-bit offsets, and a worker's memory is smaller still.
+#[inline]
 pub(crate) fn check_size(size: usize) -> Result<(), Error> {
     const LIMIT: usize = 1 << 30;
     if size <= LIMIT {

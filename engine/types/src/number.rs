@@ -185,3 +185,8 @@ pub fn decimal_to_double(unscaled: i128, scale: u8) -> f64 {
         _ => format!("{unscaled}e-{scale}").parse().unwrap_or(f64::NAN),
     }
 }
+
+/// Rounds a finite double's shortest spelling, as [`parse_decimal`] does.
+pub fn double_to_decimal(value: f64, precision: u8, scale: u8) -> Result<i128, DecimalError> {
+    parse_decimal(ryu::Buffer::new().format(value), precision, scale)
+}

@@ -6,9 +6,9 @@ mod value;
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BinaryArray, StructArray, new_null_array};
+use arrow::array::{Array, ArrayRef, AsArray, Decimal128Array, BinaryArray, StructArray, new_null_array};
 use arrow::datatypes::{self as at, Decimal128Type, Float64Type};
-use kindling_types::number::decimal_to_double;
+use kindling_types::number::{decimal_to_double, power_of_ten};
 use kindling_types::time::{self, Zone};
 use kindling_types::{DataType as T, Error, Result, SqlConf, Value, conform, stray_bytes};
 pub(crate) use rules::may_give_null;
@@ -17,7 +17,8 @@ pub use text::display;
 pub(crate) use text::value_text;
 pub(crate) use value::{Converter, bits, wrap};
 
-use crate::eval::{Lists, View, collect, with_nulls};
+use crate::decimal::{multiply, scale_of};
+use crate::eval::{Lists, View, collect, from_words, with_nulls};
 use crate::{CastMode, is_up_cast};
 
 /// Casts each value of an array.
@@ -39,12 +40,24 @@ pub(crate) fn convert(array: &ArrayRef, from: &T, to: &T, mode: CastMode, conf: 
         _ if is_plain(from) && (to.is_floating() || is_plain(to) && is_up_cast(from, to)) => {
             Ok(arrow::compute::cast(array, &to.to_arrow())?)
         }
-        (T::Decimal(_, scale), T::Double) => {
-            let decimals = array.as_primitive::<Decimal128Type>();
-            Ok(Arc::new(decimals.unary::<_, Float64Type>(|unscaled| decimal_to_double(unscaled, *scale))))
+        _ if from.is_integral()
+            && to.is_integral()
+            && let Some(words) = all_fitting(array, to) =>
+        {
+            from_words(words, array.nulls().cloned(), to)
         }
         (T::Decimal(_, from_scale), T::Decimal(_, scale)) if from_scale == scale && is_up_cast(from, to) => {
             conform(array, &to.to_arrow())
+        }
+        (_, T::Decimal(_, scale)) if from.is_numeric() && is_up_cast(from, to) => {
+            let (view, factor) = (View::of(array), power_of_ten(scale - scale_of(from)));
+            let unscaled = |row| if let View::Decimal(values) = view { values[row] } else { view.int(row).into() };
+            let values = (0..array.len()).map(|row| multiply(unscaled(row), factor).unwrap_or(0)).collect();
+            Ok(Arc::new(Decimal128Array::new(values, array.nulls().cloned()).with_data_type(to.to_arrow())))
+        }
+        (T::Decimal(_, scale), T::Double) => {
+            let decimals = array.as_primitive::<Decimal128Type>();
+            Ok(Arc::new(decimals.unary::<_, Float64Type>(|unscaled| decimal_to_double(unscaled, *scale))))
         }
         _ => {
             let (converter, view, nulls) = (Converter::new(from, to, mode, conf)?, View::of(array), array.nulls());
@@ -68,6 +81,13 @@ pub(crate) fn named_moment(constant: &ArrayRef, to: &T, conf: &SqlConf) -> Resul
         T::TimestampNtz => time::special_timestamp_ntz(word, Zone::of(conf)?, conf.now).map(Value::from),
         _ => None,
     })
+}
+
+/// The integers, if none is too wide for the type.
+fn all_fitting(array: &ArrayRef, to: &T) -> Option<Vec<i64>> {
+    let (view, spare) = (View::of(array), 64 - bits(to));
+    let words: Vec<_> = (0..array.len()).map(|row| view.int(row)).collect();
+    words.iter().all(|word| word << spare >> spare == *word).then_some(words)
 }
 
 fn convert_nested(array: &ArrayRef, from: &T, to: &T, mode: CastMode, conf: &SqlConf) -> Result<ArrayRef> {

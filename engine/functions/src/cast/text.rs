@@ -5,7 +5,7 @@ use itertools::Itertools;
 use kindling_types::time::{self, CalendarInterval, Zone};
 use kindling_types::{DataType as T, Error, Result, SqlConf, Value, number};
 
-use crate::eval::{View, collect_text};
+use crate::eval::{View, collect_text, collect_text_inline, with_nulls};
 
 struct Writer {
     zone: Zone,
@@ -27,6 +27,13 @@ pub(crate) fn value_text(value: &Value, data_type: &T, conf: &SqlConf) -> Result
 
 pub(super) fn to_strings(array: &ArrayRef, data_type: &T, conf: &SqlConf) -> Result<ArrayRef> {
     let (writer, view, nulls) = (Writer::new(conf, false)?, View::of(array), array.nulls());
+    if data_type.is_integral() {
+        let digits = collect_text_inline(array.len(), |row, out| {
+            number::write_int(out, view.int(row));
+            Ok(true)
+        });
+        return with_nulls(&digits?, nulls);
+    }
     collect_text(array.len(), &mut |row, out| {
         let is_valid = nulls.is_none_or(|nulls| nulls.is_valid(row));
         if is_valid {

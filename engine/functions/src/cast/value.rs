@@ -101,9 +101,8 @@ impl<'a> Converter<'a> {
             T::Float => Ok(f64::from(value as f32).into()),
             T::Double => Ok(value.into()),
             T::Decimal(..) if !value.is_finite() => Ok(Value::Null),
-            // A double is rounded from its shortest spelling.
             T::Decimal(precision, scale) => {
-                let parsed = number::parse_decimal(&format!("{value:e}"), *precision, *scale);
+                let parsed = number::double_to_decimal(value, *precision, *scale);
                 parsed.map(Value::Decimal).map_err(|_| Failure::Overflow)
             }
             T::Timestamp if !value.is_finite() => Err(Failure::Malformed),

@@ -8,11 +8,11 @@ use arrow::datatypes as at;
 use itertools::Itertools;
 
 use super::elements::{match_element, unify_with_elements};
-use super::{cast_elements, check_length, element_of, lists, side_by_side};
+use super::{Repeats, cast_elements, check_length, element_of, lists, side_by_side};
 use crate::coercion::same_shape;
 use crate::errors::runtime;
-use crate::eval::View;
-use crate::order::{compare, normalize};
+use crate::eval::{Lists, View};
+use crate::order::{compare, normalize, normalize_array};
 use crate::prelude::*;
 use crate::tightest_type;
 
@@ -45,12 +45,17 @@ pub(crate) fn functions() -> Vec<Function> {
                     picks.retain(|&index| nulls.as_ref().is_none_or(|x| x.is_valid(index as usize)))
                 })
             }),
-        scalar("array_distinct", &[P::Array]).rule(orderable).row(|row| Ok(distinct(row.list(0).iter()))),
+        scalar("array_distinct", &[P::Array])
+            .rule(orderable)
+            .kernel(|args| without_repeats(&lists(args, 0)?, args.result_type())),
         scalar("array_remove", &[P::Any, P::Any]).rule(remaining_type).row(|row| {
             let unwanted = row.value(1);
             Ok(row.list(0).iter().filter(|x| compare(x, &unwanted).is_ne()).cloned().collect_vec().into())
         }),
-        pair("array_union").row(|row| Ok(distinct(row.list(0).iter().chain(row.list(1).iter())))),
+        pair("array_union").kernel(|args| {
+            let joined = args.map(|row| Ok(flatten(&[row.value(0), row.value(1)])))?;
+            without_repeats(&Lists::of(&joined)?, args.result_type())
+        }),
         pair("array_intersect").row(|row| Ok(sift(row, true))),
         pair("array_except").rule(remaining_type).row(|row| Ok(sift(row, false))),
         pair("arrays_overlap").row(overlap),
@@ -198,8 +203,15 @@ fn pair_type(call: &mut Call) -> Result<T> {
     })
 }
 
-fn distinct<'a>(items: impl Iterator<Item = &'a Value>) -> Value {
-    items.map(normalize).unique().collect_vec().into()
+fn without_repeats(arrays: &Lists, data_type: &T) -> Result<ArrayRef> {
+    let arrays = arrays.with(normalize_array(&arrays.elements, &element_of(data_type).0)?);
+    let mut repeats = Repeats::new(&arrays.elements);
+    let distinct = arrays.pick(arrays.nulls.clone(), &mut |row, picks| {
+        repeats.start_row();
+        picks.extend(arrays.range(row).filter(|index| repeats.find_or_add(*index).is_none()).map(|index| index as u32));
+        Ok(())
+    });
+    distinct?.finish(data_type)
 }
 
 fn set_of(items: &[Value]) -> HashSet<Value> {
@@ -208,8 +220,8 @@ fn set_of(items: &[Value]) -> HashSet<Value> {
 
 /// The first array's distinct elements that are, or are not, in the second.
 fn sift(row: &Row, present: bool) -> Value {
-    let others = set_of(&row.list(1));
-    distinct(row.list(0).iter().filter(|item| others.contains(&normalize(item)) == present))
+    let (items, others) = (row.list(0), set_of(&row.list(1)));
+    items.iter().map(normalize).filter(|item| others.contains(item) == present).unique().collect_vec().into()
 }
 
 fn overlap(row: &Row) -> Result<Value> {
@@ -283,13 +295,13 @@ fn sorted_type(call: &mut Call) -> Result<T> {
 pub(super) fn sort(args: &Args, descending: bool, nulls_last: bool) -> Result<ArrayRef> {
     rearrange(args, &mut |_, elements, picks| {
         let view = View::of(elements);
-        let value =
-            |index: u32| if elements.is_null(index as usize) { Value::Null } else { view.value(index as usize) };
-        let mut keyed = picks.drain(..).map(|index| (value(index), index)).collect_vec();
-        keyed.sort_by(|(a, _), (b, _)| {
-            let is_reversed = if a.is_null() || b.is_null() { nulls_last } else { descending };
-            if is_reversed { compare(b, a) } else { compare(a, b) }
+        picks.sort_by(|a, b| {
+            let (a, b) = (*a as usize, *b as usize);
+            let (order, is_reversed) = match (elements.is_valid(a), elements.is_valid(b)) {
+                (true, true) => (view.compare(a, b), descending),
+                (a, b) => (a.cmp(&b), nulls_last),
+            };
+            if is_reversed { order.reverse() } else { order }
         });
-        picks.extend(keyed.iter().map(|(_, index)| *index));
     })
 }

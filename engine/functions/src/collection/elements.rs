@@ -173,6 +173,7 @@ impl<'a> Search<'a> {
         let wanted = if let View::String(_) = view { Value::Null } else { row.value(1) };
         let is_match = |index| match view {
             View::String(strings) => strings.value(index) == row.str(1),
+            View::Int32(_) | View::Int64(_) => wanted.as_int() == Some(view.int(index)),
             _ => compare(&view.value(index), &wanted).is_eq(),
         };
         let mut indices = self.lists.range(self.column.index(row.index)).enumerate();

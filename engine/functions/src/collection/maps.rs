@@ -1,18 +1,14 @@
 //! Making maps, and taking them apart.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-
 use arrow::array::{Array, ArrayRef};
 use arrow::buffer::NullBuffer;
 use arrow::compute::take;
 use itertools::Itertools;
 
-use super::{element_of, entry_of, lists, side_by_side};
+use super::{Repeats, element_of, entry_of, lists, side_by_side};
 use crate::cast::value_text;
 use crate::errors::runtime;
 use crate::eval::{Lists, collect};
-use crate::order::normalize;
 use crate::prelude::*;
 use crate::string::JavaRegex;
 
@@ -150,19 +146,19 @@ pub(super) fn make_maps(rows: &Lists, keys: &ArrayRef, values: &ArrayRef, map: &
         conf.get("spark.sql.mapKeyDedupPolicy").is_some_and(|policy| policy.eq_ignore_ascii_case("LAST_WIN"));
     let key_type = entry_of(map).0;
     let keys = crate::order::normalize_array(keys, &key_type)?;
-    let (mut seen, mut value_picks) = (HashMap::new(), Vec::new());
+    let (mut repeats, mut value_picks) = (Repeats::new(&keys), Vec::new());
     let kept = rows.with(keys.clone()).pick(rows.nulls.clone(), &mut |row, picks| {
-        seen.clear();
+        let start = picks.len();
+        repeats.start_row();
         for index in rows.range(row) {
-            match seen.entry(normalize(&Value::at(&keys, index))) {
-                Entry::Vacant(slot) => {
-                    slot.insert(picks.len());
+            match repeats.find_or_add(index) {
+                None => {
                     picks.push(index as u32);
                     value_picks.push(index as u32);
                 }
-                Entry::Occupied(slot) if last_wins => value_picks[*slot.get()] = index as u32,
-                Entry::Occupied(slot) => {
-                    let key = value_text(slot.key(), &key_type, conf)?;
+                Some(place) if last_wins => value_picks[start + place] = index as u32,
+                Some(_) => {
+                    let key = value_text(&Value::at(&keys, index), &key_type, conf)?;
                     let remedy = "Set \"spark.sql.mapKeyDedupPolicy\" to \"LAST_WIN\" to keep the last.";
                     return Err(runtime("DUPLICATED_MAP_KEY", format!("Duplicate map key {key} was found. {remedy}")));
                 }

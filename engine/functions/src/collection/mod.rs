@@ -8,12 +8,15 @@ pub(crate) mod maps;
 mod sequence;
 pub(crate) mod vectors;
 
+use std::collections::HashMap;
+
 use arrow::array::{Array, ArrayRef};
-use arrow::buffer::OffsetBuffer;
+use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::interleave;
 
 use crate::cast::may_give_null;
-use crate::eval::{Column, Lists};
+use crate::eval::{Column, Lists, View};
+use crate::order::normalize;
 use crate::prelude::*;
 
 /// An array's element type, and whether elements may be null.
@@ -49,6 +52,52 @@ fn side_by_side(columns: &[&Column], rows: usize, element: &T) -> Result<Lists> 
         _ => interleave(&arrays, &(0..rows).flat_map(row).collect::<Vec<_>>())?,
     };
     Ok(Lists { offsets: OffsetBuffer::from_repeated_length(columns.len(), rows), elements, nulls: None })
+}
+
+/// Finds repeats among the elements of one row at a time.
+struct Repeats<'a> {
+    view: View<'a>,
+    nulls: Option<NullBuffer>,
+    firsts: Vec<usize>,
+    /// Used once a row has too many distinct elements to compare each with each.
+    places: HashMap<Value, usize>,
+}
+
+impl<'a> Repeats<'a> {
+    const MOST_COMPARED: usize = 12;
+
+    fn new(elements: &'a ArrayRef) -> Self {
+        Repeats {
+            view: View::of(elements),
+            nulls: elements.logical_nulls(),
+            firsts: Vec::new(),
+            places: HashMap::new(),
+        }
+    }
+
+    fn start_row(&mut self) {
+        self.firsts.clear();
+        if !self.places.is_empty() {
+            self.places = HashMap::new();
+        }
+    }
+
+    /// The place, among the row's distinct elements, of an earlier one that equals this. If there is none, it is added.
+    fn find_or_add(&mut self, index: usize) -> Option<usize> {
+        let is_null = |index| self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(index));
+        let equals = |first: &usize| match (is_null(*first), is_null(index)) {
+            (false, false) => self.view.compare(*first, index).is_eq(),
+            (a, b) => a == b,
+        };
+        let earlier = self.firsts.iter().position(equals);
+        if earlier.is_some() || self.firsts.len() < Self::MOST_COMPARED {
+            self.firsts.extend(earlier.is_none().then_some(index));
+            return earlier;
+        }
+        let key = if is_null(index) { Value::Null } else { normalize(&self.view.value(index)) };
+        let next = Self::MOST_COMPARED + self.places.len();
+        Some(*self.places.entry(key).or_insert(next)).filter(|place| *place != next)
+    }
 }
 
 /// Refuses a batch of arrays of this length, before it is built.

@@ -125,7 +125,7 @@ impl<'a> Args<'a> {
     }
 
     fn collect_values(&self, body: &mut dyn FnMut(&Row) -> Result<Value>) -> Result<ArrayRef> {
-        super::collect(self.rows, self.result_type(), &mut |index| {
+        super::build::collect_inline(self.rows, self.result_type(), |index| {
             if self.is_skipped(index) {
                 return Ok(Value::Null);
             }
@@ -134,7 +134,7 @@ impl<'a> Args<'a> {
     }
 
     fn collect_text(&self, body: &mut dyn FnMut(&Row, &mut String) -> Result<bool>) -> Result<ArrayRef> {
-        super::collect_text(self.rows, &mut |index, text| {
+        super::build::collect_text_inline(self.rows, |index, text| {
             if self.is_skipped(index) {
                 return Ok(false);
             }
@@ -197,7 +197,8 @@ impl<'a> Row<'a> {
     }
 
     pub fn value(&self, arg: usize) -> Value {
-        self.columns[arg].value(self.index)
+        let (view, at) = self.locate(arg);
+        if self.columns[arg].array.is_null(at) { Value::Null } else { view.value(at) }
     }
 
     /// An array's elements, a struct's fields or a map's entries.

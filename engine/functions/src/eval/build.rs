@@ -20,11 +20,22 @@ pub fn with_nulls(array: &ArrayRef, nulls: Option<&NullBuffer>) -> Result<ArrayR
 
 /// Builds an array from each row's value.
 pub fn collect(rows: usize, data_type: &DataType, value: &mut dyn FnMut(usize) -> Result<Value>) -> Result<ArrayRef> {
+    collect_inline(rows, data_type, value)
+}
+
+/// For the few loops that are worth a copy of their own.
+pub(crate) fn collect_inline(
+    rows: usize,
+    data_type: &DataType,
+    mut value: impl FnMut(usize) -> Result<Value>,
+) -> Result<ArrayRef> {
     let form = data_type.to_arrow();
     if let DataType::Decimal(..) = data_type {
-        let unscaled = |value| if let Value::Decimal(unscaled) = value { Some(unscaled) } else { None };
-        let values = (0..rows).map(|row| value(row).map(unscaled)).collect::<Result<Decimal128Array>>()?;
-        return Ok(Arc::new(values.with_data_type(form)));
+        let mut values = Decimal128Builder::with_capacity(rows).with_data_type(form);
+        for row in 0..rows {
+            values.append_option(if let Value::Decimal(unscaled) = value(row)? { Some(unscaled) } else { None });
+        }
+        return Ok(Arc::new(values.finish()));
     }
     let width = form.primitive_width().filter(|width| *width <= 8 && form != at::DataType::Float32);
     if width.is_none() && form != at::DataType::Boolean {
@@ -60,6 +71,13 @@ pub fn from_words(words: Vec<i64>, nulls: Option<NullBuffer>, data_type: &DataTy
 
 /// Builds a string array from a `write` that appends each row's text; `false` is null.
 pub fn collect_text(rows: usize, write: &mut dyn FnMut(usize, &mut String) -> Result<bool>) -> Result<ArrayRef> {
+    collect_text_inline(rows, write)
+}
+
+pub(crate) fn collect_text_inline(
+    rows: usize,
+    mut write: impl FnMut(usize, &mut String) -> Result<bool>,
+) -> Result<ArrayRef> {
     let (mut text, mut nulls) = (String::new(), NullBufferBuilder::new(rows));
     let mut offsets = Vec::with_capacity(rows + 1);
     offsets.push(0);

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 pub use args::{Args, Memo, Row};
 use arrow::array::{ArrayRef, AsArray, ListArray, RecordBatch};
+pub(crate) use build::collect_text_inline;
 pub use build::{collect, collect_text, from_words, with_nulls};
 pub use column::Column;
 use kindling_types::{Error, Result, SqlConf};

@@ -1,5 +1,7 @@
 //! An array that has been downcast once, to be read many times.
 
+use std::cmp::Ordering;
+
 use arrow::array::*;
 use arrow::datatypes::{self as at, *};
 use kindling_types::Value;
@@ -17,6 +19,7 @@ pub enum View<'a> {
     Decimal(&'a [i128]),
     String(&'a StringArray),
     Binary(&'a BinaryArray),
+    List(&'a ListArray),
     Other(&'a dyn Array),
 }
 
@@ -39,6 +42,7 @@ impl<'a> View<'a> {
             A::Decimal128(..) => View::Decimal(array.as_primitive::<Decimal128Type>().values()),
             A::Utf8 => View::String(array.as_string()),
             A::Binary => View::Binary(array.as_binary()),
+            A::List(_) => View::List(array.as_list()),
             _ => View::Other(array),
         }
     }
@@ -78,7 +82,24 @@ impl<'a> View<'a> {
             View::Decimal(values) => Value::Decimal(values[row]),
             View::String(values) => values.value(row).into(),
             View::Binary(values) => Value::Binary(values.value(row).into()),
+            View::List(lists) => {
+                let (elements, offsets) = (lists.values(), lists.value_offsets());
+                let view = View::of(elements);
+                let element = |index| if elements.is_null(index) { Value::Null } else { view.value(index) };
+                Value::List((offsets[row] as usize..offsets[row + 1] as usize).map(element).collect())
+            }
             View::Other(array) => Value::at(*array, row),
+        }
+    }
+
+    /// SQL's order of two rows that are not null.
+    #[inline]
+    pub fn compare(&self, a: usize, b: usize) -> Ordering {
+        match self {
+            View::Int32(values) => values[a].cmp(&values[b]),
+            View::Int64(values) => values[a].cmp(&values[b]),
+            View::String(values) => values.value(a).cmp(values.value(b)),
+            _ => crate::order::compare(&self.value(a), &self.value(b)),
         }
     }
 }

@@ -37,14 +37,7 @@ pub(crate) fn functions() -> Vec<Function> {
         scalar("lower", &[P::String])
             .alias(&["lcase"])
             .kernel(|args| recase(args, <[u8]>::to_ascii_lowercase, str::to_lowercase)),
-        scalar("length", &[TEXT]).alias(&["len", "char_length", "character_length"]).returns(T::Int).row(|row| {
-            Ok(if *row.data_type(0) == T::String {
-                stray_bytes::length(row.str(0)) as i64
-            } else {
-                row.bytes(0).len() as i64
-            }
-            .into())
-        }),
+        scalar("length", &[TEXT]).alias(&["len", "char_length", "character_length"]).returns(T::Int).kernel(length),
         scalar("octet_length", &[TEXT]).returns(T::Int).row(|row| Ok((row.bytes(0).len() as i64).into())),
         scalar("bit_length", &[TEXT]).returns(T::Int).row(|row| Ok((row.bytes(0).len() as i64 * 8).into())),
         scalar("substring", &[TEXT, P::Int, P::Int]).alias(&["substr"]).defaults(&["2147483647"]).kernel(
@@ -131,10 +124,20 @@ pub(crate) fn functions() -> Vec<Function> {
     ]
 }
 
+fn all_bytes(strings: &StringArray) -> &[u8] {
+    &strings.values()[strings.offsets()[0] as usize..strings.offsets()[strings.len()] as usize]
+}
+
+fn length(args: &Args) -> Result<ArrayRef> {
+    match args.columns[0].array.as_string_opt() {
+        Some(strings) if !all_bytes(strings).is_ascii() => args.map(|row| Ok(length_of(row.str(0)).into())),
+        _ => Ok(arrow::compute::kernels::length::length(&args.columns[0].array)?),
+    }
+}
+
 fn recase(args: &Args, ascii: fn(&[u8]) -> Vec<u8>, any: fn(&str) -> String) -> Result<ArrayRef> {
     let strings = args.columns[0].array.as_string::<i32>();
-    let offsets = strings.offsets();
-    let bytes = &strings.values()[offsets[0] as usize..offsets[strings.len()] as usize];
+    let (offsets, bytes) = (strings.offsets(), all_bytes(strings));
     if !bytes.is_ascii() {
         return args.map_text(|row, out| put(out, &any(row.str(0))));
     }
@@ -256,10 +259,13 @@ fn pad_text(row: &Row, out: &mut String) -> Result<bool> {
     let length = row.int(1).max(0);
     check_size(length as usize)?;
     let kept = substring(row.str(0), 1, length);
-    let padding = row.str(2).chars().cycle().take((length - length_of(kept)) as usize);
+    let (pad, missing) = (row.str(2), length - length_of(kept));
     let (before, after) = if row.name == "lpad" { ("", kept) } else { (kept, "") };
     out.push_str(before);
-    out.extend(padding);
+    if let Some(times) = missing.checked_div(length_of(pad)) {
+        (0..times).for_each(|_| out.push_str(pad));
+        out.push_str(substring(pad, 1, missing % length_of(pad)));
+    }
     put(out, after)
 }
 

@@ -92,7 +92,10 @@ impl JavaRegex {
     pub fn split<'a>(&self, text: &'a str, limit: usize) -> Result<Vec<&'a str>> {
         let limit = if limit == 0 { usize::MAX } else { limit };
         if self.is_literal {
-            return Ok(text.splitn(limit, &self.pattern).collect());
+            return Ok(match self.pattern.as_bytes() {
+                [only] => text.splitn(limit, char::from(*only)).collect(),
+                _ => text.splitn(limit, &self.pattern).collect(),
+            });
         }
         let (mut parts, mut start) = (Vec::new(), 0);
         self.scan(text, false, &mut |found| {
