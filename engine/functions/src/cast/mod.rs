@@ -6,7 +6,7 @@ mod value;
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, Decimal128Array, BinaryArray, StructArray, new_null_array};
+use arrow::array::{Array, ArrayRef, AsArray, BinaryArray, Decimal128Array, StructArray, new_null_array};
 use arrow::datatypes::{self as at, Decimal128Type, Float64Type};
 use kindling_types::number::{decimal_to_double, power_of_ten};
 use kindling_types::time::{self, Zone};

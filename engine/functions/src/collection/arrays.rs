@@ -179,8 +179,8 @@ fn insert(row: &Row, position: i64, item: Value) -> Result<Value> {
 
 fn pair_type(call: &mut Call) -> Result<T> {
     let ((left, _), (right, _)) = (element_of(call.data_type(0)), element_of(call.data_type(1)));
-    let common =
-        tightest_type(&left, &right, call.conf).or_else(|| same_shape(&left, &right).then(|| left.as_nullable()));
+    let common = tightest_type(&left, &right, &super::without_ansi(call.conf))
+        .or_else(|| same_shape(&left, &right).then(|| left.as_nullable()));
     let element =
         common.filter(|_| call.args.iter().all(|arg| matches!(arg.data_type, T::Array(..)))).ok_or_else(|| {
             let (left, right) = (call.data_type(0).sql(), call.data_type(1).sql());

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use arrow::array::{Array, ArrayRef, UInt32Array};
 use arrow::compute::take;
 
-use super::{cast_elements, element_of, entry_of, lists};
+use super::{cast_elements, element_of, entry_of, lists, without_ansi};
 use crate::coercion::{same_shape, wider_type_without_strings};
 use crate::eval::{Column, Lists, View};
 use crate::order::compare;
@@ -203,8 +203,8 @@ pub(super) fn unify_with_elements(call: &mut Call, index: usize) -> Result<T> {
     let (array, value) = (call.data_type(0), call.data_type(index));
     let widen = if call.function.name == "array_contains" { wider_type_without_strings } else { tightest_type };
     let element = element_of(array).0;
-    let common =
-        widen(&element, value, call.conf).or_else(|| same_shape(&element, value).then(|| element.as_nullable()));
+    let common = widen(&element, value, &without_ansi(call.conf))
+        .or_else(|| same_shape(&element, value).then(|| element.as_nullable()));
     let common = common.filter(|_| matches!(array, T::Array(..))).ok_or_else(|| {
         let detail = format!(
             "`{}` needs an array and a value of its element type, not \"{}\" and \"{}\".",
@@ -232,7 +232,7 @@ fn match_key(call: &mut Call) -> Result<()> {
     call.expect(0, P::Map)?;
     let (key, value, nulls) = entry_of(call.data_type(0));
     let widen = if call.function.name == "map_contains_key" { wider_type_without_strings } else { tightest_type };
-    let common = widen(&key, call.data_type(1), call.conf).ok_or_else(|| {
+    let common = widen(&key, call.data_type(1), &without_ansi(call.conf)).ok_or_else(|| {
         let detail = format!("The map's keys are \"{}\", not \"{}\".", key.sql(), call.data_type(1).sql());
         call.mismatch("MAP_FUNCTION_DIFF_TYPES", detail)
     })?;

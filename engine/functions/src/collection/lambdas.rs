@@ -55,7 +55,7 @@ pub(crate) fn functions() -> Vec<Function> {
             .lambdas(zip_parameters)
             .rule(zipped_map_type)
             .lazy(zip_maps),
-        of_array("array_sort")
+        scalar("array_sort", &[P::Any, P::Lambda])
             .optional(1)
             .lambdas(|args, _, _, _| Some(vec![element(args[0])?; 2]))
             .rule(sorted_type)
@@ -274,6 +274,9 @@ fn zip_maps(node: &Node, scope: &Scope) -> Result<Column> {
 }
 
 fn sorted_type(call: &mut Call) -> Result<T> {
+    if !P::Array.accepts(call.data_type(0)) {
+        return Err(call.unexpected_type(0, P::Array));
+    }
     if call.args.len() == 1 {
         call.require_orderable(call.data_type(0))?;
         let comparator = "(IF(((x IS NULL) AND (x IS NULL)), 0, (IF((x IS NULL), 1, (IF((x IS NULL), -1, \

@@ -39,6 +39,11 @@ fn cast_elements(call: &mut Call, index: usize, element: &T) -> Result<()> {
     call.cast(index, &T::array(element.clone(), nulls || may_give_null(&current, element)))
 }
 
+/// Spark finds the common type of elements and keys by its older rules, even with ANSI on.
+fn without_ansi(conf: &SqlConf) -> SqlConf {
+    SqlConf { ansi: false, ..conf.clone() }
+}
+
 fn lists(args: &Args, index: usize) -> Result<Lists> {
     Lists::of(&args.array(index)?)
 }

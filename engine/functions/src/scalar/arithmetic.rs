@@ -113,7 +113,9 @@ fn result_type(call: &mut Call) -> Result<T> {
         (_, T::Null) => cast_both(call, &T::Double).map(|()| T::Double)?,
         (Add | Subtract, _) if is_interval || left == T::CalendarInterval => left,
         _ if is_plain(&left) && operator != Quotient => left,
-        _ if written[0] != written[1] && !(call.conf.ansi && written.contains(&T::String)) => {
+        _ if written[0] != written[1]
+            && !written.iter().any(|x| matches!(x, T::Decimal(..)) || call.conf.ansi && *x == T::String) =>
+        {
             return Err(different_types(call, &written));
         }
         _ => {
@@ -131,11 +133,11 @@ fn result_type(call: &mut Call) -> Result<T> {
 
 /// A string operand that is malformed gives null too.
 fn tried_type(call: &mut Call) -> Result<T> {
-    let (written, result) = (call.types(), result_type(call)?);
-    for (arg, _) in
-        call.args.iter_mut().zip(written).filter(|(arg, written)| *written == T::String && arg.data_type != T::String)
-    {
-        arg.op = Op::Cast(CastMode::Try);
+    let (has_string, result) = (call.types().contains(&T::String), result_type(call)?);
+    for arg in &mut call.args {
+        if has_string && matches!(arg.op, Op::Cast(_)) && arg.args[0].data_type == T::String {
+            arg.op = Op::Cast(CastMode::Try);
+        }
     }
     Ok(result)
 }

@@ -8,7 +8,6 @@ use arrow::buffer::OffsetBuffer;
 use itertools::Itertools;
 
 use super::{binary, length_of, offset_of, put};
-use kindling_types::stray_bytes;
 
 use crate::errors::{check_size, runtime};
 use crate::prelude::*;

@@ -55,7 +55,10 @@ pub(crate) fn functions() -> Vec<Function> {
         scalar("encode", &[P::String, P::String]).returns(T::Binary).nullable().row(encode),
         scalar("decode", &[P::Any]).variadic(2).nullable().text(decode).rule(|call| match call.args.len() {
             2 => call.expect(0, P::Binary).and_then(|()| call.expect(1, P::String)).map(|()| T::String),
-            _ => keyed_case(call, "<=>").and_then(|case| call.replace_with(case)),
+            count => {
+                call.args.extend((count % 2 == 1).then(|| Expr::literal(Value::Null, T::String)));
+                keyed_case(call, "<=>").and_then(|case| call.replace_with(case))
+            }
         }),
         utf8("is_valid_utf8").row(|row| Ok(str::from_utf8(row.bytes(0)).is_ok().into())),
         utf8("make_valid_utf8").text(|row, out| put(out, &String::from_utf8_lossy(row.bytes(0)))),

@@ -74,7 +74,7 @@ fn to_char_type(call: &mut Call) -> Result<T> {
         }
     };
     call.args.truncate(if matches!(function, "base64" | "hex") { 1 } else { 2 });
-    let shown = if call.name == "to_varchar" { call.name } else { function };
+    let shown = if call.name == "to_varchar" && function != "date_format" { call.name } else { function };
     call.text = format!("{shown}({})", call.texts[..call.args.len()].join(", "));
     call.delegate(function)
 }
