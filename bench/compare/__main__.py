@@ -15,8 +15,9 @@ from kindling_cli.errors import Failure
 def udf() -> None:
     ours, theirs = on_kindling("udf_modes.py"), on_spark("udf_modes.py")
     for rows, target in {1_000_000: "2 in each", 10_000: "5, geometric mean"}.items():
-        chosen = ({name: t for name, t in timings.items() if f" {rows}," in name} for timings in (ours, theirs))
-        print_ratios(f"UDF modes, {rows:,} rows", "Warm Spark", next(chosen), next(chosen), target)
+        if names := [name for name in ours if f" {rows}," in name]:
+            here, there = ({name: timings[name] for name in names} for timings in (ours, theirs))
+            print_ratios(f"UDF modes, {rows:,} rows", "Warm Spark", here, there, target)
 
 
 def small() -> None:

@@ -31,7 +31,8 @@ def provided(name: str) -> Path:
 
 
 def on_kindling(script: str, executors: int = 2, folder: Path | None = None) -> Timings:
-    with open_runner(Options(executors, "chromium")) as runner:
+    sizes = {"ROWS": os.environ["ROWS"]} if "ROWS" in os.environ else {}
+    with open_runner(Options(executors, "chromium", sizes)) as runner:
         if folder:
             runner.put({name: file for name, file in files_under(folder).items() if file.suffix != ".arrows"})
         result = runner.run((BENCH / script).read_text(), script)

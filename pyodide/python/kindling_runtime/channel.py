@@ -2,16 +2,18 @@
 
 import json
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stdout, suppress
 from typing import Any
 
 from google.rpc import status_pb2
 from pyodide.ffi import run_sync, to_js
+from pyspark.sql.connect import proto
 
 import grpc
 from kindling import insight
-from kindling_runtime import page
+from kindling_runtime import page, remote_runs
 
 STATUS_FRAME = 128
 FRAME_HEADER = 5
@@ -116,6 +118,24 @@ class Channel(grpc.Channel):
     def call_remote(self, method: str, request: Any) -> list[bytes]:
         if not page.can_wait():
             raise OSError("A remote Spark needs a browser with JSPI, such as a current Chrome or Firefox.")
+        if method != "ExecutePlan":
+            return self.post(method, request)
+        started = time.time()
+        try:
+            responses = self.post(method, request)
+        except KeyboardInterrupt:
+            everything = proto.InterruptRequest.InterruptType.INTERRUPT_TYPE_ALL
+            session = {"session_id": request.session_id, "user_context": request.user_context}
+            self.post("Interrupt", proto.InterruptRequest(interrupt_type=everything, **session))
+            raise
+        if page.shows_runs and not insight.quiet:
+            # The action has succeeded, even if its plan can no longer be explained.
+            with suppress(CallFailed):
+                if run := remote_runs.describe(self.post, request, responses, started, time.time()):
+                    page.host.showRuns(json.dumps([run]), json.dumps(page.current_place()))
+        return responses
+
+    def post(self, method: str, request: Any) -> list[bytes]:
         body = memoryview(page.wait(page.host.callRemote(method, to_js(request.SerializeToString()))).to_bytes())
         responses = []
         while body:
