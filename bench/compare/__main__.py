@@ -8,8 +8,7 @@ from functools import cache
 from compare.engines import on_kindling, on_spark, provided, tpch_on_duckdb
 from compare.page import memory, start_up
 from compare.timings import Timings, print_ratios
-from kindling_cli.__main__ import guarded
-from kindling_cli.errors import Failure
+from kindling_cli.errors import Failure, guarded
 
 
 def udf() -> None:

@@ -1,14 +1,10 @@
 """PySpark in a web page: serve it, run scripts in it, and build courses with it."""
 
-import io
-import os
-import signal
 import sys
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from argparse import ArgumentParser
 
 from kindling_cli.commands import build, check, inspect, new, run, serve
-from kindling_cli.errors import Failure
+from kindling_cli.errors import guarded
 
 COMMANDS = [serve, run, inspect, new, build, check]
 
@@ -23,23 +19,6 @@ def main() -> int:
         subparser.set_defaults(command=module.main)
     arguments = parser.parse_args()
     return guarded(arguments.command, arguments)
-
-
-def guarded(command: Callable[[Namespace], int], arguments: Namespace) -> int:
-    """Runs a command so that however it ends, its browser is closed and the user gets one line."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    try:
-        return command(arguments)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    except (Failure, OSError) as failure:
-        print(f"kindling: {failure}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
 
 
 if __name__ == "__main__":

@@ -13,8 +13,7 @@ from pyspark.sql import SparkSession
 from differ import probe
 from differ.compare import AGREEING, compare
 from differ.generate import cases
-from kindling_cli.__main__ import guarded
-from kindling_cli.errors import Failure
+from kindling_cli.errors import Failure, guarded
 from kindling_cli.runner import Options, Runner, open_runner
 from kindling_cli.spark_server import local_spark
 

@@ -6,9 +6,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from pathlib import Path
 
-from kindling_cli.__main__ import guarded
 from kindling_cli.commands.arguments import add_runtime_arguments, runtime_options
-from kindling_cli.errors import Failure
+from kindling_cli.errors import Failure, guarded
 from kindling_cli.runner import Runner, open_runner
 from kindling_cli.text import read_text
 

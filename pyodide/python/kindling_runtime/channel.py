@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stdout, suppress
 from typing import Any
 
+import grpc
 from google.rpc import status_pb2
 from pyodide.ffi import run_sync, to_js
 from pyspark.sql.connect import proto
 
-import grpc
 from kindling import insight
 from kindling_runtime import page, remote_runs
 
