@@ -151,7 +151,13 @@ impl Joiner {
         }
         let done = probe.candidates.get(probe.next).map_or(probe.batch.num_rows() as u32, |(row, _)| *row);
         let finished = std::mem::replace(&mut probe.done, done)..done;
-        let single = self.kind == JoinKind::LeftSingle;
+        // Spark raises another class of error for a subquery that is not correlated.
+        let correlated = self.condition.is_some() || !self.stream_keys.is_empty();
+        let single = (self.kind == JoinKind::LeftSingle).then_some(if correlated {
+            Exception::Runtime
+        } else {
+            Exception::Spark
+        });
         if self.keeps(true) {
             mark(&mut self.build_matched, &pairs.build, single)?;
         }
@@ -258,11 +264,13 @@ impl Joiner {
     }
 }
 
-fn mark(matched: &mut [bool], rows: &[u32], at_most_once: bool) -> Result<()> {
+fn mark(matched: &mut [bool], rows: &[u32], on_second_match: Option<Exception>) -> Result<()> {
     for row in rows {
-        if std::mem::replace(&mut matched[*row as usize], true) && at_most_once {
+        if std::mem::replace(&mut matched[*row as usize], true)
+            && let Some(exception) = on_second_match
+        {
             let message = "More than one row returned by a subquery used as an expression.";
-            return Err(Error::spark(Exception::Runtime, "SCALAR_SUBQUERY_TOO_MANY_ROWS", message));
+            return Err(Error::spark(exception, "SCALAR_SUBQUERY_TOO_MANY_ROWS", message));
         }
     }
     Ok(())
