@@ -229,7 +229,7 @@ impl Resolver<'_> {
                 let text = format!(
                     "{}({})",
                     function.name.join("."),
-                    parameters.iter().map(|(_, term)| &term.text).join(", ")
+                    parameters.iter().map(|(_, term)| &term.text).filter(|text| !text.is_empty()).join(", ")
                 );
                 let value = self.binding(parameters, |resolver| resolver.standalone(body))?;
                 let value = match returns {
@@ -278,10 +278,13 @@ impl Resolver<'_> {
             let by_name = || Some(named.remove(named.iter().position(|(key, _)| self.conf.same_name(key, name))?).1);
             let given = match positional.next().or_else(by_name) {
                 Some(term) => term,
-                None => self.term(
-                    &kindling_sql::parse_expression(parameter.default.as_deref().ok_or_else(wrong_count)?)?,
-                    &Scope::default(),
-                )?,
+                // A default is left out of the column's name.
+                None => unnamed(
+                    self.standalone(&kindling_sql::parse_expression(
+                        parameter.default.as_deref().ok_or_else(wrong_count)?,
+                    )?)?,
+                    "",
+                ),
             };
             let expr = coerce(given.expr, &parameter.field.data_type.without_char(), self.conf)?;
             bound.push((name.clone(), Term { expr, text: given.text, name: Some(name.clone()) }));

@@ -234,7 +234,8 @@ impl Resolver<'_> {
             return Ok(None);
         };
         if matches!(&generator.op, kindling_functions::Op::Python(function) if function.takes_batches()) {
-            let message = "An Arrow UDTF takes whole batches, so a lateral join cannot match its rows with their input.";
+            let message =
+                "An Arrow UDTF takes whole batches, so a lateral join cannot match its rows with their input.";
             return Err(Error::analysis("LATERAL_JOIN_WITH_ARROW_UDTF_UNSUPPORTED", message));
         }
         // Spark drops the rows that yield nothing even from an outer join.

@@ -12,6 +12,7 @@ mod frame;
 mod grouping;
 mod joins;
 mod missing_values;
+mod partitions;
 mod python;
 mod relations;
 mod reshape;

@@ -101,7 +101,7 @@ impl Resolver<'_> {
             RelType::Tail(x) => crate::rows::tail(input, x.limit.into()),
             RelType::Sample(x) => self.sample(x, input),
             RelType::Deduplicate(x) => self.deduplicate(x, input),
-            RelType::Repartition(x) => crate::rows::repartition(input, x.num_partitions.into(), x.shuffle()),
+            RelType::Repartition(x) => crate::partitions::repartition(input, x.num_partitions.into(), x.shuffle()),
             RelType::RepartitionByExpression(x) => {
                 self.repartition_by(&x.partition_exprs, x.num_partitions.map(i64::from), input)
             }

@@ -17,7 +17,7 @@ use kindling_sql::FunctionBody;
 use kindling_types::{DataType, Error, Field, Result, Value, arrow_schema, conform};
 
 use crate::frame::{Column, Frame, Hidden};
-use crate::rows::partition_count;
+use crate::partitions::partition_count;
 use crate::scope::Scope;
 use crate::selection::generated_columns;
 use crate::{Resolver, Routine};

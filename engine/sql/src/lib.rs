@@ -1,5 +1,6 @@
 //! Spark SQL text, parsed straight to Connect messages, so that one resolver serves SQL and DataFrames.
 
+mod calls;
 mod commands;
 mod definitions;
 mod expressions;

@@ -1,22 +1,19 @@
-//! Creating, altering and dropping databases, tables and views.
-
-use std::rc::Rc;
+//! Creating, altering and dropping tables.
 
 use itertools::Itertools;
 use kindling_connect::write_operation::SaveMode;
-use kindling_resolver::{Environment, Frame, Resolver, Source, lower_case};
-use kindling_sql::{Change, ColumnDefinition, CreateTable, CreateView, PartitionSpec, Properties, ViewScope};
+use kindling_resolver::{Frame, Resolver, Source, lower_case};
+use kindling_sql::{Change, ColumnDefinition, CreateTable, PartitionSpec, ViewScope};
 use kindling_types::{DataType, Error, Exception, Field, Result};
 
-use super::store::{Database, Entry, Table};
-use super::{GLOBAL_TEMP, Insertion, already_exists, not_found, refused};
+use super::store::{Entry, Table};
+use super::{Insertion, already_exists, not_found, refused};
 use crate::context::Context;
 use crate::jobs::{Responses, Step};
-use crate::session::{View, ViewBody};
 use crate::write::Replace;
 
 /// Names become folders, so they are kept to what is safe in a path.
-fn check_name(name: &str) -> Result<()> {
+pub fn check_name(name: &str) -> Result<()> {
     if !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
         return Ok(());
     }
@@ -31,122 +28,11 @@ fn plain_columns(fields: Vec<Field>) -> Vec<ColumnDefinition> {
 }
 
 impl Context<'_> {
-    pub fn create_database(
-        &self,
-        name: &[String],
-        if_missing: bool,
-        comment: Option<String>,
-        location: Option<String>,
-        properties: Properties,
-    ) -> Result<()> {
-        let key = name.last().map(|name| name.to_lowercase()).unwrap_or_default();
-        check_name(&key)?;
-        if key == GLOBAL_TEMP || self.catalog()?.databases.contains_key(&key) {
-            return if if_missing {
-                Ok(())
-            } else {
-                Err(Error::analysis("SCHEMA_ALREADY_EXISTS", format!("The database `{key}` already exists.")))
-            };
-        }
-        self.update_catalog(|catalog| {
-            catalog.databases.insert(key, Database { comment, location, properties, ..Default::default() });
-        })
-    }
-
-    pub fn drop_database(&self, name: &[String], if_exists: bool, cascade: bool) -> Result<()> {
-        let (key, database) = match self.existing_database(name) {
-            Err(error) if if_exists && error.condition() == Some("SCHEMA_NOT_FOUND") => return Ok(()),
-            found => found?,
-        };
-        if key == "default" {
-            return Err(Error::analysis(
-                "UNSUPPORTED_FEATURE.DROP_DATABASE",
-                "The default database cannot be dropped.",
-            ));
-        }
-        if !database.tables.is_empty() && !cascade {
-            return Err(Error::analysis(
-                "SCHEMA_NOT_EMPTY",
-                format!("The database `{key}` has tables. Add CASCADE to drop them too."),
-            ));
-        }
-        database.tables.keys().try_for_each(|table| self.drop_table(&[key.clone(), table.clone()], false, true))?;
-        self.session.names.borrow_mut().routines.retain(|routine, _| !routine.starts_with(&format!("{key}.")));
-        if database.location.is_none() {
-            self.remove_if_there(&self.database_path(&key, &database))?;
-        }
-        self.update_catalog(|catalog| drop(catalog.databases.remove(&key)))
-    }
-
-    fn remove_if_there(&self, path: &str) -> Result<()> {
+    pub(super) fn remove_if_there(&self, path: &str) -> Result<()> {
         if self.files().info(path)?.is_some() { self.files().remove(path) } else { Ok(()) }
     }
 
-    pub fn create_temporary_view(
-        &self,
-        name: &[String],
-        scope: ViewScope,
-        replace: bool,
-        comment: Option<String>,
-        body: ViewBody,
-    ) -> Result<()> {
-        let [short] = name else {
-            return Err(Error::parse("INVALID_TEMP_OBJ_QUALIFIER", "A temporary view's name cannot have a database."));
-        };
-        let full = if scope == ViewScope::Global { vec![GLOBAL_TEMP.into(), short.clone()] } else { name.to_vec() };
-        if self.temporary_view(&full).is_some() && !replace {
-            return Err(Error::analysis(
-                "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS",
-                format!("The temporary view `{short}` already exists."),
-            ));
-        }
-        let view = View { name: short.clone(), comment, body };
-        match scope {
-            ViewScope::Global => self.shared.global_views.borrow_mut().insert(short.to_lowercase(), view),
-            _ => self.session.names.borrow_mut().views.insert(short.to_lowercase(), view),
-        };
-        Ok(())
-    }
-
-    pub fn sql_create_view(&self, view: CreateView, resolver: &mut Resolver, has_frames: bool) -> Result<()> {
-        let frame = resolver.relation(&view.query)?;
-        if let Some(name) = frame.columns.iter().map(|column| column.name().to_lowercase()).duplicates().next() {
-            return Err(Error::analysis("COLUMN_ALREADY_EXISTS", format!("The column `{name}` appears twice.")));
-        }
-        let own_name = match view.scope {
-            ViewScope::Temporary => view.name.join("."),
-            ViewScope::Global => format!("{GLOBAL_TEMP}.{}", view.name.join(".")),
-            ViewScope::Permanent => self.new_entry(&view.name, Table::default())?.full_name().join("."),
-        };
-        let opened = self.opened.borrow().clone();
-        if view.replace && opened.contains(&own_name.to_lowercase()) {
-            return Err(Error::analysis("RECURSIVE_VIEW", format!("The view `{own_name}` would read itself.")));
-        }
-        if view.scope != ViewScope::Permanent {
-            let body = if has_frames { ViewBody::Frame(frame) } else { ViewBody::Query(Rc::new(view.query)) };
-            return self.create_temporary_view(&view.name, view.scope, view.replace, view.comment, body);
-        }
-        if has_frames || opened.iter().any(|name| !name.starts_with(super::CATALOG)) {
-            return Err(Error::analysis(
-                "INVALID_TEMP_OBJ_REFERENCE",
-                "A permanent view cannot read a temporary view or a DataFrame.",
-            ));
-        }
-        match self.entry(&view.name)? {
-            Some(_) if view.if_missing => return Ok(()),
-            Some(entry) if !view.replace || entry.table.view.is_none() => return Err(already_exists(&view.name)),
-            _ => {}
-        }
-        let table = Table {
-            schema: frame.schema().to_json(),
-            comment: view.comment,
-            view: Some((view.text, self.current_database())),
-            ..Default::default()
-        };
-        self.save_entry(&self.new_entry(&view.name, table)?)
-    }
-
-    fn new_entry(&self, name: &[String], table: Table) -> Result<Entry> {
+    pub(super) fn new_entry(&self, name: &[String], table: Table) -> Result<Entry> {
         let (database, name) = self.qualify(name)?;
         check_name(&name)?;
         let (key, database) = self.existing_database(&[database])?;
@@ -310,20 +196,6 @@ impl Context<'_> {
             condition,
             format!("This write does not match the table `{}`, which {difference}.", entry.name),
         ))
-    }
-
-    /// Whether there was such a view.
-    pub(super) fn drop_temporary_view(&self, name: &[String]) -> bool {
-        if let (Some(_), Ok(frame)) = (self.temporary_view(name), self.open(name)) {
-            self.unpersist(&frame.plan);
-        }
-        match name {
-            [view] => self.session.names.borrow_mut().views.remove(&view.to_lowercase()).is_some(),
-            [database, view] if database.eq_ignore_ascii_case(GLOBAL_TEMP) => {
-                self.shared.global_views.borrow_mut().remove(&view.to_lowercase()).is_some()
-            }
-            _ => false,
-        }
     }
 
     pub fn drop_table(&self, name: &[String], only_views: bool, if_exists: bool) -> Result<()> {

@@ -1,11 +1,13 @@
 //! Databases, tables and views.
 
 mod api;
+mod databases;
 mod definitions;
 mod inserts;
 mod listings;
 mod lookup;
 mod store;
+mod views;
 
 pub use inserts::Insertion;
 use kindling_connect::build::dotted;
