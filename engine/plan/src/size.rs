@@ -1,32 +1,13 @@
 //! Spark's estimates of a plan's size, which decide what is broadcast.
 
 use kindling_functions::Attribute;
-use kindling_types::{DataType, SqlConf};
+use kindling_types::DataType;
 
 use crate::{LimitScope, Operator, Plan};
 
 impl Plan {
     pub fn size_in_bytes(&self) -> u64 {
         self.fold(|node, inputs: Vec<f64>| estimate(node, &inputs).bytes) as u64
-    }
-
-    /// How many partitions a physical plan has, before small shuffle partitions are merged.
-    pub fn partition_count(&self, conf: &SqlConf) -> u32 {
-        self.fold(|node, inputs: Vec<u32>| match &node.op {
-            Operator::Range { partitions, .. } => *partitions,
-            Operator::Local(rows) => rows.0.num_rows().min(conf.default_parallelism as usize) as u32,
-            Operator::Scan(scan) => kindling_formats::splits(&scan.relation, conf).len() as u32,
-            Operator::Cached(cached) => cached.source.as_ref().map_or(1, |source| source.partition_count(conf)),
-            Operator::Exchange { partitioning, .. } => partitioning.count(),
-            Operator::Coalesce(count) => inputs[0].min(*count),
-            Operator::Union => inputs.iter().fold(0, |sum, count| sum.saturating_add(*count)),
-            Operator::Join(join) if join.strategy == Some(crate::JoinStrategy::Cartesian) => {
-                inputs[0].saturating_mul(inputs[1])
-            }
-            Operator::Broadcast => 0,
-            Operator::OneRow | Operator::Limit { scope: LimitScope::Collect, .. } => 1,
-            _ => inputs.into_iter().max().unwrap_or(1),
-        })
     }
 }
 
