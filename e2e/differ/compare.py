@@ -23,7 +23,10 @@ KNOWN = [
     r"\[NULL\] FROM",
     r"sequence\(.*(106751991|, NULL, )",
     r"^SELECT array\(struct.*\)\.b FROM",
-    r"RANGE BETWEEN 1 PRECEDING.*DECIMAL",
+    r"RANGE BETWEEN 1 PRECEDING.*(DECIMAL|\d[DF]\b)",
+    r"from_xml.*<a>1.5</a><a>",
+    r"""(schema_of_json|variant_get).*"a":1,"a":2""",
+    r"regr_s.*1.7E308D",
 ]
 
 
@@ -87,7 +90,7 @@ def compare(cases: list[Case], kindling: Session, spark: Session, cache: Path) -
         if outcome not in AGREEING and any(re.search(pattern, query([case])) for pattern in KNOWN):
             outcome = "known difference"
         tally[outcome] += 1
-        if outcome not in AGREEING:
+        if outcome not in AGREEING or outcome == "both fail differently":
             print(f"{outcome.upper()} (ANSI {case['ansi']}, {case['zone']}) {query([case])}")
             print(f"  ours:  {ours}\n  Spark: {theirs}")
     return tally

@@ -59,7 +59,9 @@ NESTED = {
     "texts": pieces("array('a', 'b'); array('한', NULL, '', 'a', 'a'); array('1', '2'); slice(array('a'), 2, 0)"),
     "doubles": pieces("array(1.5D, double('NaN'), 0.0D, double('-0.0')); array(double('NaN'), NULL); array(0.0D)"),
     "lists": pieces("array(array(1, 2), array(3)); array(array(1), NULL); array(array(2, NULL), array(2, NULL))"),
-    "map": pieces("map('a', 1, 'b', 2); map('한', NULL, 'a', 3); map('', 0); map_from_entries(slice(array(struct('a', 1)), 2, 0))"),
+    "map": pieces(
+        "map('a', 1, 'b', 2); map('한', NULL, 'a', 3); map('', 0); map_from_entries(slice(array(struct('a', 1)), 2, 0))"
+    ),
     "struct": pieces(
         "named_struct('a', 1, 'b', 'x'); named_struct('a', NULL, 'b', '한'); named_struct('a', 1, 'b', '')"
     ),

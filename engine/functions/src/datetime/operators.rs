@@ -91,6 +91,9 @@ fn moved_type(call: &mut Call, symbol: char) -> Result<Option<Typed>> {
     let is_timestamp = |x: &T| matches!(x, T::Timestamp | T::TimestampNtz);
     Ok(Some(match (&left, &right) {
         (T::String, T::DayTimeInterval(..) | T::CalendarInterval) => {
+            if call.name.starts_with("try_") {
+                call.args[0] = crate::cast(call.args[0].clone(), &T::Timestamp, crate::CastMode::Try)?;
+            }
             call.cast(0, &T::Timestamp)?;
             let moved = call.forward(call.function.name)?;
             (call.replace_with(coerce(moved, &T::String, call.conf)?)?, bare)

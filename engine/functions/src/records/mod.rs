@@ -164,7 +164,7 @@ fn printable(call: &mut Call) -> Result<T> {
         ("to_csv", given) if given.contains(&|part| *part == T::Variant) || !matches!(given, T::Struct(_)) => {
             Err(call.mismatch("UNSUPPORTED_INPUT_TYPE", format!("The input of `to_csv` can't be \"{}\".", given.sql())))
         }
-        ("to_xml", given) if !matches!(given, T::Struct(_)) => Err(call.unexpected_type(0, P::Struct)),
+        ("to_xml", given) if !matches!(given, T::Struct(_) | T::Null) => Err(call.unexpected_type(0, P::Struct)),
         ("to_json", given) if !given.is_nested() && *given != T::Variant => Err(call.mismatch(
             "INVALID_JSON_SCHEMA",
             format!("Input schema \"{}\" must be a struct, an array, a map or a variant.", given.sql()),
