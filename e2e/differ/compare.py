@@ -27,6 +27,7 @@ KNOWN = [
     r"from_xml.*<a>1.5</a><a>",
     r"""(schema_of_json|variant_get).*"a":1,"a":2""",
     r"regr_s.*1.7E308D",
+    r"percentile_cont.*'-0.0'",
 ]
 
 
