@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -10,7 +11,7 @@ from kindling import agreement, insight, measuring
 from kindling.agreement import Difference
 from kindling.results import Comparison, Sweep
 
-Alternative = Column | DataFrame | Callable[[DataFrame], Column | DataFrame]
+Alternative: TypeAlias = Column | DataFrame | Callable[[DataFrame], Column | DataFrame]
 BATCH_SIZES = ("spark.sql.execution.arrow.maxRecordsPerBatch", "spark.sql.execution.python.udf.maxRecordsPerBatch")
 
 

@@ -176,7 +176,7 @@ def _arrow(reader: Reader, name: str, args: list[Term]) -> Term:
     if name in ARROW_TESTS:
         return make(ARROW_TESTS[name], BOOL, *args)
     if name in DATE_PARTS:
-        return attribute(reader, *args, name=name)
+        return attribute(reader, args[0], name)
     match name, args:
         case "if_else", _:
             return choice(*args)
@@ -256,7 +256,7 @@ def _text(reader: Reader, text: Term, name: str, args: list[Term], keywords: Key
         case "zfill", [width]:
             return make("rjust", TEXT, text, width, "0")
         case "rjust" | "ljust", [width, *fill]:
-            return make(name, TEXT, text, width, *(fill or [" "]))
+            return make(name, TEXT, text, width, *(fill or [constant(" ")]))
         case "split", []:
             return make("words", f"list {TEXT}", text)
         case "split", [separator]:

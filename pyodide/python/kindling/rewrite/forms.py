@@ -217,7 +217,7 @@ def _form(op: str, dialect: Dialect) -> str:
 
 def _branches(term: Term) -> list[Term]:
     """Tests and their results in turn, then what is left."""
-    found = []
+    found: list[Term] = []
     while term.op == "if":
         found += term.args[:2]
         term = term.args[2]
