@@ -45,7 +45,7 @@ def remote(browser, spark_address):
         expect(ui.dialog).to_contain_text(spark_address)
         expect(ui.page.locator(".output")).to_have_count(0)
         ui.button("Allow").click()
-        expect(ui.cells.first).to_contain_text("on local[2]")
+        assert "on local[2]" in ui.finish(ui.cells.first).inner_text()
         yield ui
 
 
@@ -108,7 +108,7 @@ def test_a_wrong_token_is_reported(page, spark_address):
         ui = Playground(page, url + link_to("spark.range(1).show()"))
         ui.button("Run all").click()
         ui.button("Allow").click()
-        expect(page.get_by_text(re.compile("authentication token", re.IGNORECASE)).first).to_be_visible()
+        assert "authentication token" in ui.finish(ui.cells.first).locator(".error").inner_text()
 
 
 @pytest.mark.parametrize("form", [".py", ".ipynb"])
