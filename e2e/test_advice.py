@@ -18,6 +18,22 @@ GRADES = """\
     df = spark.createDataFrame([(95,), (None,), (10,)], ["점수"])
     print("😀", df.select(grade("점수")).collect())
 """
+WELL_WRITTEN = """\
+    import zlib
+    from pyspark.sql import functions as F
+
+    spark.range(0, 60_000, 1, 4).selectExpr("id", "id % 4 AS part").write.partitionBy("part").parquet("table")
+    names = spark.createDataFrame([(0, "a"), (1, None)], "part int, name string")
+    checksum = F.pandas_udf(lambda ids: ids.map(lambda n: zlib.adler32(str(n).encode())), "long")
+    df = spark.read.parquet("table").where("part < 2").join(F.broadcast(names), "part")
+    df = df.withColumns({f"c{n}": F.col("id") + n for n in range(12)}).withColumn("sum", checksum("id")).cache()
+    for row in df.groupBy("part").agg(F.max("sum")).collect():
+        print(row.part)
+    df.where(F.col("name").isNull()).count()
+    df.coalesce(1).select("id", "sum").write.csv("out", header=True)
+    df.unpersist()
+    spark.read.csv("out", header=True, schema="id long, sum long").count()
+"""
 
 
 def findings(result):
@@ -37,6 +53,10 @@ def test_a_rule_fires_on_the_marked_lines_only(runner_with, script):
     marked = [number for number, line in enumerate(source.splitlines(), 1) if line.endswith("# advice")]
     found = findings(runner_with(environment={"KINDLING_ADVICE": "1"}).run(source))
     assert [finding["line"] for finding in found if finding["rule"] == script.stem] == marked
+
+
+def test_the_fixed_forms_together_draw_no_finding_of_any_rule(runner_with):
+    assert findings(runner_with(environment={"KINDLING_ADVICE": "1"}).run(dedent(WELL_WRITTEN))) == []
 
 
 def test_a_rewrite_keeps_the_results_and_their_names(runner):

@@ -158,3 +158,9 @@ def test_checks_pass_a_right_answer_and_explain_a_wrong_one(runner):
         "The scan reads columns that the result does not need: id.",
         "No scan filters on x. Compare the column itself, with built-ins, and not a UDF's result.",
     ]
+
+
+@pytest.mark.parametrize("column", ["'2'", "2"])
+def test_expected_rows_are_not_bent_to_the_answers_types(runner, column):
+    source = f"""check.rows(spark.sql("SELECT {column} AS n"), [(2.5,)] if {column} == 2 else [(2,)])"""
+    assert "should hold values such as" in runner.run(SETUP + source).error.message

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from pyspark.sql import DataFrame
-from pyspark.sql.types import StructType
+from pyspark.sql.types import DataType, IntegralType, StringType, StructType
 
 from kindling import agreement, insight, measuring
 from kindling.results import aligned
@@ -135,12 +135,25 @@ def _scans(answer: DataFrame) -> list[Operator]:
 
 def _frame_of(listed: list[tuple[Any, ...]], answer: DataFrame) -> DataFrame:
     schema = answer.schema.toNullable()
+    for row in listed:
+        for value, field in zip(row, schema, strict=True):
+            message = (
+                f"The column {field.name} should hold values such as {value!r}, not {field.dataType.simpleString()}."
+            )
+            _require(value is None or _keeps(field.dataType, value), message)
     try:
         return answer.sparkSession.createDataFrame(listed, schema)
     except (TypeError, ValueError, AssertionError) as error:
         raise AssertionError(
             f"Expected rows such as {listed[0]}, which do not fit the types {answer.dtypes}."
         ) from error
+
+
+def _keeps(data_type: DataType, value: Any) -> bool:
+    """PySpark would turn any value into text, and cut a fraction off for an integer."""
+    if isinstance(data_type, StringType):
+        return isinstance(value, str)
+    return not isinstance(data_type, IntegralType) or not isinstance(value, float) or value.is_integer()
 
 
 def _require_frame(answer: Any) -> None:
