@@ -17,7 +17,7 @@ use crate::site::{self, Extent};
 /// Crates of the page that run natively too.
 const PORTABLE_CRATES: [&str; 2] = ["--package", "kindling-notebook"];
 const WASM_CRATES: [&[&str]; 2] = [
-    &["--package", "kindling-worker", "--package", "pyodide-bridge"],
+    &["--package", "kindling-worker", "--package", "kindling-unzstd", "--package", "pyodide-bridge"],
     &[
         "--package",
         "kindling-app",

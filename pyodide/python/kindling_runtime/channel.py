@@ -151,5 +151,5 @@ def report_runs(request: Any) -> None:
     if (runs := page.host.takeRuns()) is None:
         return
     if page.shows_runs and not insight.quiet:
-        page.host.showRuns(runs, json.dumps(page.current_place()))
+        page.host.showRuns(json.dumps(page.current_place()))
     insight.record(request, runs)

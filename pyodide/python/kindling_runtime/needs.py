@@ -1,10 +1,11 @@
 """Fetches packages, sample files and URLs when the driver's code asks for them."""
 
+import builtins
 import email.message
+import functools
 import io
 import os
 import re
-import sys
 import urllib.error
 import urllib.request
 import urllib.response
@@ -15,6 +16,7 @@ from kindling_runtime.interpreter import HOME
 
 IMPORT = re.compile(r"^\s*(?:from\s+(\w+)|import\s+(.+))", re.MULTILINE)
 PYTHON_FUNCTION = re.compile(r"ud(t?)f\b|(map|apply)In(Pandas|Arrow)|\.compare\(")
+PLAIN_OPEN = open
 PLOT = re.compile(r"\.(plot|hist)\b")
 
 
@@ -43,18 +45,24 @@ def install(module: str) -> bool:
 
 
 def start() -> None:
-    sys.addaudithook(_fetch_sample_on_open)
+    functools.update_wrapper(_open_or_fetch, PLAIN_OPEN)
+    # Pickled by name, so that a UDF gets its executor's own.
+    _open_or_fetch.__module__ = "builtins"
+    builtins.open = io.open = _open_or_fetch
     opener = urllib.request.OpenerDirector()
     for handler in (PageHandler(), urllib.request.FileHandler(), urllib.request.DataHandler()):
         opener.add_handler(handler)
     urllib.request.install_opener(opener)
 
 
-def _fetch_sample_on_open(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "open" and isinstance(arguments[0], str | os.PathLike) and not arguments[2] & os.O_CREAT:
-        path = os.fsdecode(arguments[0])
-        if "data/" in path and page.host.workspace.isMissing(path := os.path.abspath(path)):
-            page.fetch(path)
+def _open_or_fetch(file: Any, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return PLAIN_OPEN(file, *args, **kwargs)
+    except FileNotFoundError:
+        if not page.host.workspace.isMissing(path := os.path.abspath(os.fsdecode(file))):
+            raise
+    page.fetch(path)
+    return PLAIN_OPEN(file, *args, **kwargs)
 
 
 class PageHandler(urllib.request.BaseHandler):

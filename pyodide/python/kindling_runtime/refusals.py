@@ -14,7 +14,6 @@ MISSING_MODULES = {
     "pyspark.mllib": "MLlib",
     "pyspark.pipelines": "declarative pipelines",
     "pyspark.streaming": "Spark Streaming",
-    "delta": "Delta Lake",
 }
 PANDAS_ON_SPARK = "pyspark.pandas"
 

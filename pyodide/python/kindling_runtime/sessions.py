@@ -42,6 +42,8 @@ def start(is_remote: bool) -> None:
     builtins.display = display  # type: ignore[attr-defined]
     # It logs every error with a formatted stack, only to drop it.
     logger.setLevel(logging.CRITICAL)
+    # The client looks for it at every operation on a column.
+    sys.modules["IPython"] = None  # type: ignore[assignment]
     _accept_usual_builder_lines()
 
 

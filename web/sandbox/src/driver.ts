@@ -29,6 +29,7 @@ export class Driver {
   private readonly handle: PyCallable;
   private wake: () => void = () => undefined;
   private nextProgress = 0;
+  private takenRuns?: string;
 
   /** Whether what UDFs print is dropped, as it is when they are run again only to be measured. */
   isMuted = false;
@@ -74,12 +75,13 @@ export class Driver {
     toPage({ Ready: { jspi: this.canWait } });
   }
 
-  async answer(request: unknown, stopToken: string): Promise<void> {
+  async answer(request: object, stopToken: string): Promise<void> {
     this.stop.arm(stopToken);
     let reply: unknown;
     try {
       const text = JSON.stringify(request);
-      await this.fetchMissing(this.scan(text) as PyProxy);
+      const fetching = this.fetchMissing(this.scan(text) as PyProxy);
+      if (fetching && "Run" in request) await this.unlessStopped(fetching);
       reply = JSON.parse((await (this.canWait ? this.handle.callPromising(text) : this.handle(text))) as string);
     } catch (error) {
       // Stop can land in the runtime's own code, outside any handler.
@@ -134,12 +136,14 @@ export class Driver {
 
   takeRuns(): string | undefined {
     this.nextProgress = 0;
-    return guarded(() => this.engine.takeRuns());
+    return (this.takenRuns = guarded(() => this.engine.takeRuns()));
   }
 
-  showRuns(runs: string, place: string): void {
+  /** Those last taken. */
+  showRuns(place: string): void {
     this.printer.flush();
-    for (const run of JSON.parse(runs) as object[]) toPage({ Run: { run, place: JSON.parse(place) as unknown } });
+    for (const run of JSON.parse(this.takenRuns ?? "[]") as object[])
+      toPage({ Run: { run, place: JSON.parse(place) as unknown } });
   }
 
   /** Resolves when a task has ended or Stop is pressed. */
@@ -177,12 +181,12 @@ export class Driver {
   }
 
   /** Takes the paths and modules that code is about to need. A failure is left for that code to meet. */
-  private async fetchMissing(needs: PyProxy): Promise<void> {
+  private fetchMissing(needs: PyProxy): Promise<unknown> | undefined {
     const names = needs.toJs() as string[];
     needs.destroy();
     const files = names.filter((name) => this.workspace.isMissing(name)).map((name) => this.workspace.fetch(name));
     const packages = names.filter((name) => this.packages.isMissing(name)).map((name) => this.packages.install(name));
-    if (files.length + packages.length > 0) await this.unlessStopped(Promise.allSettled([...files, ...packages]));
+    return files.length + packages.length > 0 ? Promise.allSettled([...files, ...packages]) : undefined;
   }
 
   private showProgress(): void {

@@ -28,6 +28,10 @@ export class Executor {
 
   async receive(message: ToExecutor, port: MessagePort): Promise<void> {
     if ("startPython" in message) return void (await this.getPython());
+    if (message.waits) {
+      await Promise.all([this.engine, message.context && this.getPython()]);
+      port.postMessage("Began" satisfies FromExecutor);
+    }
     const answer = await this.run(message.task, message.stopToken, message.context);
     if (isAlive()) port.postMessage({ answer, printed: this.printed } satisfies FromExecutor);
   }

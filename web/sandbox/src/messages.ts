@@ -25,7 +25,7 @@ export type FromPage =
   | "Stop"
   | "Ping"
   | { Start: Start }
-  | { Request: unknown }
+  | { Request: object }
   | { Files: FileChange[] }
   | { SetExecutors: number }
   | { Fetched: { id: number; result: Result<Blob> } };
@@ -49,7 +49,7 @@ export type ToWorker =
   | { driver: Start }
   | { executor: Start; port: MessagePort }
   | { answer: number; result: Result<unknown> }
-  | { request: unknown; stopToken: string }
+  | { request: object; stopToken: string }
   | { stop: true }
   | { files: FileChange[] }
   | { executors: number }
@@ -64,9 +64,12 @@ export interface Context {
   sources: [string, string][];
 }
 
-export type ToExecutor = { startPython: true } | { task: Packet; stopToken: string; context?: Context };
+export type ToExecutor = { startPython: true } | { task: Packet; stopToken: string; context?: Context; waits: boolean };
 
-export interface FromExecutor {
+export interface Finished {
   answer: Packet;
   printed: string;
 }
+
+/** `"Began"` is sent for a task that had to wait for its executor, or its Python, to start. */
+export type FromExecutor = "Began" | Finished;

@@ -4,7 +4,7 @@ import { newStopToken } from "./calls";
 import { type DriverEngine, guarded } from "./engine";
 import { differences, type Listing } from "./files";
 import { toFrame } from "./link";
-import type { Context, FromExecutor, Packet, ToExecutor } from "./messages";
+import type { Context, Finished, FromExecutor, Packet, ToExecutor } from "./messages";
 
 const INTERRUPT_GRACE_MS = 700;
 
@@ -13,7 +13,10 @@ interface Executor {
   serial: number;
   port: MessagePort;
   stopToken: string;
-  isBusy: boolean;
+  /** A task is `starting` until what it needs has loaded; an interrupt then is `postponed`, not ignored. */
+  state: "idle" | "starting" | "postponed" | "running";
+  /** The most that its tasks have needed so far. */
+  loaded?: "engine" | "python";
   deadline?: ReturnType<typeof setTimeout>;
   /** What its Python has been sent. */
   files: Listing;
@@ -42,7 +45,7 @@ export class Pool {
   resize(size: number): void {
     this.size = size;
     guarded(() => this.engine.setExecutors(size));
-    for (const [place, executor] of this.executors) if (place >= size && !executor.isBusy) this.retire(place);
+    for (const [place, executor] of this.executors) if (place >= size && executor.state === "idle") this.retire(place);
     for (let place = 0; place < size; place++) this.at(place);
   }
 
@@ -80,19 +83,28 @@ export class Pool {
       context = { files: differences(executor.files, files), sources };
       [executor.files, executor.sources] = [files, new Map(this.owner.sources)];
     }
-    executor.isBusy = true;
-    executor.port.postMessage({ task, context, stopToken: executor.stopToken } satisfies ToExecutor);
+    const needs = files || executor.loaded === "python" ? "python" : "engine";
+    const waits = executor.loaded !== needs;
+    [executor.loaded, executor.state] = [needs, waits ? "starting" : "running"];
+    executor.port.postMessage({ task, context, waits, stopToken: executor.stopToken } satisfies ToExecutor);
   }
 
   private interrupt(executor: Executor): void {
     URL.revokeObjectURL(executor.stopToken);
     executor.stopToken = newStopToken();
-    executor.deadline ??= setTimeout(() => toFrame({ terminate: executor.serial }), INTERRUPT_GRACE_MS);
+    if (executor.state !== "running") executor.state = "postponed";
+    else executor.deadline ??= setTimeout(() => toFrame({ terminate: executor.serial }), INTERRUPT_GRACE_MS);
   }
 
-  private finish(place: number, executor: Executor, { answer, printed }: FromExecutor): void {
+  private begin(executor: Executor): void {
+    const wasInterrupted = executor.state === "postponed";
+    executor.state = "running";
+    if (wasInterrupted) this.interrupt(executor);
+  }
+
+  private finish(place: number, executor: Executor, { answer, printed }: Finished): void {
     clearTimeout(executor.deadline);
-    [executor.isBusy, executor.deadline] = [false, undefined];
+    [executor.state, executor.deadline] = ["idle", undefined];
     guarded(() => this.engine.finished(answer));
     this.owner.print(printed);
     if (place >= this.size) this.retire(place);
@@ -105,8 +117,9 @@ export class Pool {
     if (existing) return existing;
     const { port1: port, port2 } = new MessageChannel();
     const [serial, stopToken] = [this.spawned++, newStopToken()];
-    const executor: Executor = { serial, port, stopToken, isBusy: false, files: new Map(), sources: new Map() };
-    port.onmessage = ({ data }: MessageEvent<FromExecutor>) => this.finish(place, executor, data);
+    const executor: Executor = { serial, port, stopToken, state: "idle", files: new Map(), sources: new Map() };
+    port.onmessage = ({ data }: MessageEvent<FromExecutor>) =>
+      data === "Began" ? this.begin(executor) : this.finish(place, executor, data);
     toFrame({ spawn: serial, port: port2 }, [port2]);
     if (this.wantsPython) port.postMessage({ startPython: true } satisfies ToExecutor);
     this.executors.set(place, executor);

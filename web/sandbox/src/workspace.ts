@@ -31,7 +31,7 @@ export class Workspace {
     } else {
       const blob = await (await asset(relative(address))).blob();
       this.fetchedSamples.add(blob);
-      this.store.write(address, blob);
+      if (this.isMissing(address)) this.store.write(address, blob);
     }
   }
 
