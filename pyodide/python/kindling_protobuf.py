@@ -111,7 +111,10 @@ class Repeated(list[Any]):
 
     def extend(self, values: Iterable[Any]) -> None:
         self.touched = True
-        super().extend(values)
+        super().extend(map(self.field.copy, values) if self.field.type else values)
+
+    def append(self, value: Any) -> None:
+        super().append(self.field.copy(value) if self.field.type else value)
 
     def add(self, **fields: Any) -> Any:
         self.append(self.field.message_class()(**fields))
@@ -147,6 +150,10 @@ class Field:
     def decode_message(self, data: bytes) -> Any:
         return self.message_class().FromString(data)
 
+    def copy(self, message: Any) -> Any:
+        """Bytes in place of a tree, so that no depth of expression is encoded by recursion."""
+        return self.decode_message(message.SerializeToString())
+
     def empty(self) -> Any:
         value: Any
         if self.is_map:
@@ -179,7 +186,7 @@ class Field:
             entry = self.decode(raw)
             getattr(message, self.name)[entry.key] = entry.value
         elif wire_type == self.wire_type:
-            getattr(message, self.name).append(self.decode(raw))
+            list.append(getattr(message, self.name), self.decode(raw))
         else:
             position = 0
             while position < len(raw):
@@ -218,7 +225,7 @@ class Message:
             elif field.is_repeated:
                 getattr(self, name).extend(value)
             elif field.type:
-                self.__dict__[name] = field.decode_message(value.SerializeToString())
+                self.__dict__[name] = field.copy(value)
             elif isinstance(value, str) and field.descriptor.enum_type:
                 self.__dict__[name] = field.descriptor.enum_type.values_by_name[value].number
             else:

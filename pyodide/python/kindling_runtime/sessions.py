@@ -9,6 +9,7 @@ from typing import Any
 from pyspark.sql import SparkSession as PublicSession
 from pyspark.sql.connect.client import SparkConnectClient
 from pyspark.sql.connect.logging import logger
+from pyspark.sql.connect.plan import LogicalPlan
 from pyspark.sql.connect.session import SparkSession
 
 import grpc
@@ -45,6 +46,23 @@ def start(is_remote: bool) -> None:
     # The client looks for it at every operation on a column.
     sys.modules["IPython"] = None  # type: ignore[assignment]
     _accept_usual_builder_lines()
+    _exempt_observations_from_depth_limit()
+
+
+def _exempt_observations_from_depth_limit() -> None:
+    """The recursion limit counts a plan's steps, but this walk takes several frames for each union or join."""
+    plan: Any = LogicalPlan
+    walk = plan.observations.fget
+
+    def observations(self: Any) -> Any:
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(limit + 3)
+        try:
+            return walk(self)
+        finally:
+            sys.setrecursionlimit(limit)
+
+    plan.observations = property(observations)
 
 
 def _accept_usual_builder_lines() -> None:
