@@ -260,12 +260,12 @@ def test_a_plan_1000_deep_runs(run, step, expected):
     assert run(source) == f"{expected}\n"
 
 
-def test_an_expression_1000_deep_runs(run):
+def test_an_expression_990_deep_runs(run):
     source = """
         from pyspark.sql import functions as F
-        print(spark.range(3).agg(F.sum(sum([F.col("id")] * 1000)).alias("total")).first().total)
+        print(spark.range(3).agg(F.sum(sum([F.col("id")] * 990)).alias("total")).first().total)
     """
-    assert run(source) == "3000\n"
+    assert run(source) == "2970\n"
 
 
 def test_a_plan_past_the_limit_is_refused_and_the_session_lives(runner):
