@@ -203,6 +203,10 @@ def test_full_storage_is_reported_until_there_is_room(open_link):
     expect(ui.page.get_by_role("alert")).to_contain_text("not saved: the browser's storage is full")
     assert b"precious = 111" in ui.download(ui.button("Download").click)[1]
     ui.page.evaluate("localStorage.removeItem('filler0')")
+    ui.choose("Notebooks", "New notebook")
+    expect(ui.page.get_by_role("alert")).to_contain_text("Work that you had open before is not saved")
+    ui.choose("Notebooks", "Test")
+    expect(ui.cells.first).to_contain_text("precious")
     ui.write(ui.cells.first, "precious = 2")
     expect(ui.page.get_by_role("alert")).to_be_hidden()
     ui.page.reload()

@@ -1,5 +1,7 @@
 //! Examples embedded in other sites. They store nothing.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use kindling_notebook::course::Authored;
@@ -26,15 +28,24 @@ pub struct Example {
 thread_local! {
     /// All examples of a page share one runtime.
     static BACKEND: Rc<Backend> = Backend::start(None, None);
+    /// The address of each file in its working directory, by name.
+    static SOURCES: RefCell<BTreeMap<String, String>> = RefCell::default();
 }
 
-pub fn mount_inline(root: Element, example: Example) {
+pub fn mount_inline(root: Element, example: Example) -> Result<(), String> {
     let backend = BACKEND.with(Rc::clone);
     let named = |url: String| {
         let name = url.split(['?', '#']).next().and_then(|path| path.rsplit('/').next()).and_then(browser::unescape);
         (name.unwrap_or_default(), url)
     };
-    backend.expect_downloads(example.files.into_iter().flatten().map(named).collect());
+    let files: Vec<_> = example.files.into_iter().flatten().map(named).collect();
+    for (name, url) in &files {
+        let first = SOURCES.with_borrow_mut(|sources| sources.entry(name.clone()).or_insert(url.clone()).clone());
+        if first != *url {
+            return Err(format!("This page's examples share one folder, and {first} and {url} would both be {name}"));
+        }
+    }
+    backend.expect_downloads(files);
     let cell = |kind, source| Cell { id: browser::new_id(), kind, source };
     let authored = Authored {
         notebook: Notebook {
@@ -46,6 +57,7 @@ pub fn mount_inline(root: Element, example: Example) {
     };
     let session = example.session.filter(|name| !name.is_empty()).unwrap_or_else(browser::new_id);
     mount(root, authored, backend, Origin::Example { session, runs_at_once: example.run == Some(true) });
+    Ok(())
 }
 
 /// `embed.html`, whose fragment is a share link's or `code=…`.

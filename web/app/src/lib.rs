@@ -31,6 +31,5 @@ pub fn mount_page(root: Element, site: String, is_embedded: bool) {
 #[wasm_bindgen]
 pub fn mount_example(root: Element, site: String, example: &str) -> Result<(), JsError> {
     browser::set_site(site);
-    example::mount_inline(root, serde_json::from_str(example)?);
-    Ok(())
+    example::mount_inline(root, serde_json::from_str(example)?).map_err(|problem| JsError::new(&problem))
 }

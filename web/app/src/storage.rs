@@ -48,6 +48,11 @@ fn write_text(key: &str, text: String) -> Result<(), String> {
     result
 }
 
+/// Whether this tab holds the only copy of a notebook or of a course's progress, whose keys have a `/`.
+pub fn has_unsaved_work() -> bool {
+    UNSAVED.with_borrow(|unsaved| unsaved.keys().any(|key| key.contains('/')))
+}
+
 pub fn remove(key: &str) {
     UNSAVED.with_borrow_mut(|unsaved| unsaved.remove(key));
     local().map(|storage| storage.remove_item(&full_key(key))).ok();

@@ -86,7 +86,8 @@ impl Workspace {
 
     /// Has the browser ask before closing a tab that holds the only copy of something.
     pub(super) fn guard_unsaved(&mut self) {
-        let is_at_risk = self.save_problem.is_some() || self.env.backend.has_unsaved_files.get();
+        let is_at_risk =
+            self.save_problem.is_some() || storage::has_unsaved_work() || self.env.backend.has_unsaved_files.get();
         let options = EventListenerOptions::enable_prevent_default();
         self.guard = is_at_risk.then(|| {
             EventListener::new_with_options(&browser::window(), "beforeunload", options, |event| {

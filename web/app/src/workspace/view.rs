@@ -175,6 +175,9 @@ impl Workspace {
         if let Some(cause) = &self.save_problem {
             let text = format!("Your work is not saved: {cause}. Download it before you close this tab.");
             banners.push(banner(true, text, button("Download", env.click(Message::Export(Format::Ipynb)))));
+        } else if crate::storage::has_unsaved_work() {
+            let text = "Work that you had open before is not saved. Go back to it before you close this tab.";
+            banners.push(banner(true, text.into(), Html::default()));
         }
         if let Status::Failed(problem) = &*env.backend.status.borrow() {
             banners.push(banner(true, problem.clone(), button("Try again", env.click(Message::Restart))));

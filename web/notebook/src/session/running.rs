@@ -44,7 +44,9 @@ impl Session {
         if let Some(authored) = &authored {
             // A lesson's code builds on the examples above it.
             for cell in self.notebook.cells[..position].to_vec() {
-                let has_run = self.results.get(&cell.id).is_some_and(|result| result.execution.is_some());
+                let has_run = self.results.get(&cell.id).is_some_and(|result| {
+                    result.execution.is_some() && !result.error.as_ref().is_some_and(is_cut_short)
+                });
                 if !has_run && !authored.exercises.contains_key(&cell.id) {
                     self.enqueue(cell);
                 }
@@ -126,8 +128,7 @@ impl Session {
         let Some(Job { cell, purpose }) = self.running.take() else { return Vec::new() };
         if let Err(error) = &outcome {
             // A lesson may show an error on purpose, and goes on after it.
-            let is_fatal = matches!(&*error.name, "KeyboardInterrupt" | "RuntimeCrash" | "StartUpError");
-            let goes_on = self.authored.is_some() && purpose != Purpose::Setup && !is_fatal;
+            let goes_on = self.authored.is_some() && purpose != Purpose::Setup && !is_cut_short(error);
             self.queue.retain(|job| goes_on && job.cell.id != cell.id);
         }
         let result = self.results.entry(cell.id.clone()).or_default().make_mut();
@@ -161,4 +162,9 @@ impl Session {
             result.make_mut().execution = None;
         }
     }
+}
+
+/// The code did not end by itself.
+fn is_cut_short(error: &CellError) -> bool {
+    matches!(&*error.name, "KeyboardInterrupt" | "RuntimeCrash" | "StartUpError")
 }

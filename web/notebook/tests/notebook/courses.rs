@@ -70,3 +70,12 @@ fn stored_progress_of_version_1_opens_and_joins() {
     assert_eq!(present.score(&lesson("", "")), (1, 1));
     assert_eq!(present.answers["udfs.fix"], "mine");
 }
+
+#[test]
+fn an_example_that_was_stopped_runs_again_before_the_answer() {
+    let mut session = open();
+    session.step(Action::RunAll);
+    finish(&mut session, Ok(()));
+    finish(&mut session, Err(CellError::new("KeyboardInterrupt", "")));
+    assert_eq!(started(session.step(Action::Check("udfs.fix".into()))).unwrap(), "example");
+}
