@@ -9,6 +9,10 @@ from conftest import PATIENCE_MS
 from harness.playground import PROJECT, Playground
 
 MODES = ["built-in", "pickled udf", "Arrow-optimised udf", "pandas_udf", "arrow_udf"]
+RULES = """
+    udf-has-builtin row-udf udf-in-filter silent-null collect-loop action-in-loop with-column-loop equals-none
+    infer-schema missed-broadcast repartition-to-shrink recomputed unused-cache skewed-group misread-file
+"""
 PANELS = ["Plan", "Jobs", "UDF timings", "Advice"]
 
 
@@ -19,7 +23,8 @@ def opened(browser, site_url):
         context.set_default_timeout(PATIENCE_MS)
         ui = Playground(context.new_page(), site_url)
         ui.button("Run all").click()
-        ui.finish(ui.cells.last)
+        for cell in ui.page.locator(".code-cell").all():
+            ui.finish(cell)
         yield ui
 
 
@@ -285,16 +290,30 @@ def test_a_url_is_read_only_once_allowed(ui, site_url):
     expect(cell.locator(".output")).to_have_text("True")
 
 
-def test_every_example_runs(ui):
-    for name in ("udfs", "anti_patterns"):
-        for title in re.findall(r"^# ## (.*)", (PROJECT / f"static/examples/{name}.py").read_text("utf-8"), re.M):
-            count = ui.cells.count()
-            ui.choose("Examples", title)
-            cell = ui.cells.nth(count + 1)
-            ui.button("Run cell", cell).click()
-            assert ui.finish(cell).locator(".error").all_text_contents() == [], title
-            if name == "anti_patterns":
-                assert cell.locator(".chip.advice").count() == 1, title
+def run_examples(ui, name):
+    """Runs each example of a file from the menu, and gives its cell's number."""
+    for title in re.findall(r"^# ## (.*)", (PROJECT / f"static/examples/{name}.py").read_text("utf-8"), re.M):
+        number = ui.cells.count() + 2
+        ui.choose("Examples", title)
+        cell = ui.cells.nth(number - 1)
+        ui.button("Run cell", cell).click()
+        assert ui.finish(cell).locator(".error").all_text_contents() == [], title
+        yield number
+
+
+def test_each_kind_of_udf_has_an_example_with_timings(ui):
+    timings = ui.show("UDF timings")
+    for number in run_examples(ui, "udfs"):
+        expect(timings.get_by_role("region").first).to_contain_text(f"cell {number},")
+
+
+def test_each_rule_has_an_example_that_draws_its_advice(ui):
+    advice = ui.show("Advice")
+    found = {
+        rule: advice.get_by_role("region", name=rule).filter(has_text=f"cell {number},").count()
+        for rule, number in zip(RULES.split(), run_examples(ui, "anti_patterns"), strict=True)
+    }
+    assert [rule for rule, count in found.items() if not count] == []
 
 
 def test_restart_forgets_variables_and_keeps_files_and_outputs(ui):

@@ -173,7 +173,9 @@ by_plane.agg(F.max("delay")).show()
 flights = spark.read.parquet("data/flights.parquet")
 late = flights.where("dep_delay > 60").cache()
 
-print(late.count())
+count = late.count()
+late.unpersist()
+print(count)
 
 # %% [markdown]
 # ## A skewed group
