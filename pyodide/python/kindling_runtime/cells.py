@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from pyspark.sql.connect.dataframe import DataFrame
+
 from kindling import insight
 from kindling_runtime import display, interpreter, page, sessions
 
@@ -38,6 +40,14 @@ def run(cell: dict[str, str]) -> None:
         display.show_figures()
     if not is_script or os.environ.get("KINDLING_ADVICE") == "1":
         _advise()
+    _release_frames()
+
+
+def _release_frames() -> None:
+    """PySpark caches a few methods' answers for good, and with them every DataFrame that was asked."""
+    for method in vars(DataFrame).values():
+        if hasattr(method, "cache_clear"):
+            method.cache_clear()
 
 
 def _advise() -> None:

@@ -6,13 +6,13 @@ import sys
 from types import ModuleType
 from typing import Any
 
+import grpc
 from pyspark.sql import SparkSession as PublicSession
 from pyspark.sql.connect.client import SparkConnectClient
 from pyspark.sql.connect.logging import logger
 from pyspark.sql.connect.plan import LogicalPlan
 from pyspark.sql.connect.session import SparkSession
 
-import grpc
 from kindling_runtime.channel import Channel
 from kindling_runtime.display import display
 
