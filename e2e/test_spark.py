@@ -70,13 +70,13 @@ def test_an_error_keeps_its_condition(remote):
 
 
 def test_stop_ends_the_job_on_the_server(remote, spark_folder):
-    cell = remote.start("""
+    cell = remote.start(f"""
         from pyspark.sql import functions as F
 
         @F.udf
         def forever(_):
             import pathlib, time
-            pathlib.Path("started").touch()
+            pathlib.Path("{spark_folder}/started").touch()
             time.sleep(3600)
 
         spark.range(0, 2, 1, 2).select(forever("id")).collect()

@@ -34,7 +34,7 @@ def copy_site(destination: Path) -> None:
 
 def _copy_if_changed(source: str, destination: str) -> None:
     # These are most of the site, and their names hold their hashes.
-    unchanged = source.endswith(".bin") and os.path.exists(destination)
+    unchanged = Path(source).match("runtime/*.bin") and os.path.exists(destination)
     if not unchanged or os.path.getsize(source) != os.path.getsize(destination):
         shutil.copyfile(source, destination)
 

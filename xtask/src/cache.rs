@@ -19,13 +19,14 @@ pub fn folder() -> Result<PathBuf> {
 }
 
 pub struct Step {
-    name: &'static str,
+    name: String,
     inputs: String,
 }
 
 impl Step {
-    pub fn new(name: &'static str) -> Self {
-        Self { name, inputs: String::new() }
+    /// Results of one name are versions of one thing, so that a new one may displace the others.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), inputs: String::new() }
     }
 
     pub fn value(mut self, bytes: impl AsRef<[u8]>) -> Self {
@@ -50,7 +51,7 @@ impl Step {
 
     /// Returns the folder that `make` filled for these inputs, now or earlier.
     pub fn run(self, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-        let name = self.name;
+        let name = self.name.clone();
         self.run_quietly(|folder| {
             eprintln!("Preparing {name}");
             make(folder)
@@ -58,7 +59,7 @@ impl Step {
     }
 
     pub fn run_quietly(self, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-        let results = folder()?.join("steps").join(self.name);
+        let results = folder()?.join("steps").join(&self.name);
         let result = results.join(&files::sha256(self.inputs.as_bytes())[..16]);
         let last_used = result.with_extension("used");
         let _lock = files::lock(&result.with_extension("lock"))?;

@@ -25,7 +25,7 @@ pub struct Cargo {
 }
 
 impl Cargo {
-    /// DataFusion takes long to compile, so checkouts share one build folder unless `CARGO_TARGET_DIR` names another.
+    /// The dependencies take long to compile, so checkouts share one build folder unless `CARGO_TARGET_DIR` names another.
     pub fn acquire() -> Result<Self> {
         let target = setting("CARGO_TARGET_DIR").unwrap_or(cache::folder()?.join("target"));
         let lock = files::lock(&target.join("xtask.lock"))?;

@@ -149,7 +149,7 @@ pub fn lint(languages: &[OsString]) -> Result<()> {
     let cargo = wanted("rust").then(Cargo::acquire).transpose()?;
     if let Some(cargo) = &cargo {
         let python = fetch::all()?.python;
-        let strictly = ["--quiet", "--all-targets", "--keep-going", "--", "--deny=warnings"];
+        let strictly = ["--quiet", "--all-targets", "--keep-going", "--no-deps", "--", "--deny=warnings"];
         add(command("cargo"), &["fmt", "--all", "--check"]);
         let engine = engine_crates()?;
         let engine: Vec<_> = engine.iter().map(String::as_str).collect();

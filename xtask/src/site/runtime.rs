@@ -56,10 +56,10 @@ fn decoder(cargo: &Cargo, fetched: &Fetched) -> Result<PathBuf> {
     })
 }
 
-fn zstandard(content: &[u8]) -> Result<Vec<u8>> {
+fn zstandard(name: &str, content: &[u8]) -> Result<Vec<u8>> {
     // The default takes a minute and a half for Python's snapshot; a low level suits work on the snapshot itself.
     let level = env::var("KINDLING_ZSTD_LEVEL").map_or(Ok(19_i32), |level| level.parse())?;
-    let folder = Step::new("zstandard").value(level.to_string()).value(content).run(|folder| {
+    let folder = Step::new(format!("zstandard/{name}")).value(level.to_string()).value(content).run(|folder| {
         let mut compressor = Compressor::new(level)?;
         compressor.set_parameter(CParameter::EnableLongDistanceMatching(true))?;
         compressor.set_parameter(CParameter::WindowLog(27))?;
@@ -87,10 +87,10 @@ struct Assets<'a> {
 impl Assets<'_> {
     fn add(&mut self, name: &str, content: &[u8]) -> Result<()> {
         if LARGE_ASSETS.contains(&name) {
-            return self.add(&format!("{name}.zst"), &zstandard(content)?);
+            return self.add(&format!("{name}.zst"), &zstandard(name, content)?);
         }
         let stem = name.rsplit('/').next().unwrap_or(name);
-        let folder = Step::new("compressed").value(stem).value(content).run_quietly(|folder| {
+        let folder = Step::new(format!("gzip/{stem}")).value(content).run_quietly(|folder| {
             let compressed = files::gzip(content)?;
             let entry = json!({
                 "file": format!("{stem}.{}.bin", &files::sha256(&compressed)[..12]),
