@@ -81,6 +81,44 @@ def test_a_script_that_hangs_is_given_up_and_the_next_runs(runner):
     assert runner.run("print(spark.range(3).count())").text == "3\n"
 
 
+def test_advice_follows_the_output(tmp_path):
+    udf = 'F.udf(lambda x: x + 1, "long", useArrow=False)("id")'
+    (tmp_path / "job.py").write_text(
+        f"from pyspark.sql import functions as F\nspark.range(9).select({udf}).collect()\nprint('end')"
+    )
+    ran = kindling("run", "--advice", "job.py", cwd=tmp_path)
+    first, *advice = ran.stdout.splitlines()
+    assert (ran.returncode, first) == (0, "end"), ran.stderr
+    assert advice and all(line.startswith("advice: 2 ") for line in advice)
+
+
+def test_inspect_reads_a_file_as_people_save_it(tmp_path):
+    (tmp_path / "it's.csv").write_bytes("\ufeffcity;price\r\n서울;1,5\r\nQuito;2,25\r\n".encode())
+    ran = kindling("inspect", "it's.csv", cwd=tmp_path)
+    assert ran.stderr.startswith("spark.read"), ran.stderr
+    assert "|Quito|2.25 |" in ran.stdout and ran.stdout.endswith("rows: 2\n")
+
+
+def test_cases_start_afresh_and_each_miss_is_reported(tmp_path):
+    leaves_traces = "import os; print(os.path.exists('f'), spark.catalog.tableExists('v')); open('f', 'w').close()\n"
+    leaves_traces += "spark.range(1).createTempView('v')"
+    cases = {
+        "a": (leaves_traces, "False False\n"),
+        "b": (leaves_traces, "False False\n"),
+        "c": ("print(1)", "2\n"),
+        "d": ("1 / 0", ""),
+    }
+    for name, (source, recorded) in cases.items():
+        (tmp_path / f"{name}.py").write_text(source)
+        (tmp_path / f"{name}.out").write_text(recorded)
+    ran = subprocess.run([sys.executable, "-m", "harness.cases", "."], cwd=tmp_path, capture_output=True, text=True)
+    lines = [
+        line for line in ran.stdout.splitlines() if line.startswith(("FAIL", "-2", "+1", "Zero")) or "passed" in line
+    ]
+    assert lines == ["FAIL c.py", "-2", "+1", "FAIL d.py", "ZeroDivisionError: division by zero", "2 passed, 2 failed"]
+    assert ran.returncode == 1
+
+
 def test_check_names_each_kind_of_problem(tmp_path):
     def exercise(name, starter, solution):
         return f"```python exercise={name}\n{starter}\n```\n```python solution\n{solution}\n```\n```python check\nassert x == 2\n```\n"
