@@ -69,7 +69,7 @@ def test_a_script_tag_makes_blocks_runnable(tmp_path, page, serve):
     page.evaluate("document.body.className = 'night'")
     expect(example).to_have_attribute("data-theme", "dark")
 
-    page.evaluate("document.onkeydown = () => { document.title = 'A shortcut was pressed' }")
+    page.evaluate("document.addEventListener('keydown', () => { document.title = 'A shortcut was pressed' })")
     example.get_by_role("textbox").fill('print("edited", factor + 1)')
     page.keyboard.press("End")
     assert page.title() == "Host"
