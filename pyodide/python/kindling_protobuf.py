@@ -105,7 +105,8 @@ def read_value(data: bytes, position: int, wire_type: int) -> tuple[Any, int]:
 
 
 class Repeated(list[Any]):
-    field: "Field"
+    #: A `Field`, which a type checker would take for a descriptor of this class.
+    field: Any
     #: Extending by nothing still makes the message that holds the field present.
     touched = False
 
@@ -122,7 +123,7 @@ class Repeated(list[Any]):
 
 
 class Map(dict[Any, Any]):
-    value_field: "Field"
+    value_field: Any
 
     def __missing__(self, key: Any) -> Any:
         return self.setdefault(key, self.value_field.empty())
@@ -138,6 +139,8 @@ class Field:
         self.is_repeated: bool = descriptor.is_repeated
         self.is_map = self.type is not None and self.type.GetOptions().map_entry
         self.is_single_message = self.type is not None and not self.is_repeated
+        self.encode: Encoder
+        self.decode: Callable[[Any], Any]
         self.wire_type, self.encode, self.decode = (
             SCALARS[descriptor.type] if self.type is None else (SIZED, encode_message, self.decode_message)
         )

@@ -73,7 +73,7 @@ def _run_script(source: str, filename: str, variables: dict[str, Any]) -> None:
 
 def _run_python(source: str, filename: str, variables: dict[str, Any]) -> None:
     try:
-        module = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+        module = ast.parse(source, filename)
     except SyntaxError as error:
         if MAGIC.match(error.text or ""):
             error.add_note("Kindling has no % magics or ! commands. Packages load when you import them.")

@@ -83,7 +83,8 @@ def _answer(kind: str, body: dict[str, Any]) -> Any:
         case "Complete" | "Help" | "Tables":
             from kindling_runtime import editing
 
-            return {"Complete": editing.complete, "Help": editing.explain, "Tables": editing.tables}[kind](**body)
+            answers: dict[str, Any] = {"Complete": editing.complete, "Help": editing.explain, "Tables": editing.tables}
+            return answers[kind](**body)
         case "Call" if body["name"] == "read_line":
             return insight.read_line(**body["arguments"])
         case "Call":

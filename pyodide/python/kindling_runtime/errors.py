@@ -17,6 +17,8 @@ LAST_EXCEPTION = re.compile(r'.*^ +File "[^\n]*\n(?: +[^\n]*\n)*(.+)', re.MULTIL
 def describe(error: BaseException) -> dict[str, Any]:
     summary = traceback.TracebackException.from_exception(error)
     summary.stack[:] = [frame for frame in summary.stack if not frame.filename.startswith(OUR_FOLDER)]
+    if isinstance(error, SyntaxError) and error.filename in page.cells:
+        summary.stack[:] = [frame for frame in summary.stack if frame.filename in page.cells]
     lines = [(frame.filename, frame.lineno) for frame in summary.stack]
     condition = error.getCondition() if isinstance(error, PySparkException) else None
     message = _text(error).strip().removeprefix(f"[{condition}] ")
