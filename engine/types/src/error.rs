@@ -3,7 +3,6 @@
 use std::fmt;
 
 use arrow::error::ArrowError;
-use datafusion_common::DataFusionError;
 use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -97,27 +96,7 @@ impl std::error::Error for Error {}
 
 impl From<ArrowError> for Error {
     fn from(error: ArrowError) -> Self {
-        DataFusionError::from(error).into()
-    }
-}
-
-impl From<DataFusionError> for Error {
-    fn from(error: DataFusionError) -> Self {
         let mut causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-        if let Some(ours) = causes.find_map(|cause| cause.downcast_ref::<Error>()) {
-            return ours.clone();
-        }
-        match error.find_root() {
-            DataFusionError::ResourcesExhausted(_) => Error::Limit(
-                "A task ran out of memory. Use more partitions, or filter and select before the shuffle.".into(),
-            ),
-            root => Error::internal(root),
-        }
-    }
-}
-
-impl From<Error> for DataFusionError {
-    fn from(error: Error) -> Self {
-        DataFusionError::External(Box::new(error))
+        causes.find_map(|cause| cause.downcast_ref::<Error>().cloned()).unwrap_or_else(|| Error::internal(&error))
     }
 }
