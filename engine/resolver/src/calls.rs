@@ -20,6 +20,8 @@ use crate::{Resolver, Routine};
 pub const GROUPING: &str = "grouping";
 pub const GROUPING_ID: &str = "grouping_id";
 
+type NamedTerms = Vec<(String, Term)>;
+
 impl Resolver<'_> {
     pub(crate) fn client_function(
         &mut self,
@@ -99,9 +101,9 @@ impl Resolver<'_> {
         &mut self,
         arguments: &[Expression],
         scope: &Scope,
-    ) -> Result<(Vec<Term>, Vec<(String, Term)>)> {
+    ) -> Result<(Vec<Term>, NamedTerms)> {
         let first_named = arguments.iter().position(|argument| as_named(argument).is_some()).unwrap_or(arguments.len());
-        let mut named: Vec<(String, Term)> = Vec::new();
+        let mut named = NamedTerms::new();
         for argument in &arguments[first_named..] {
             let given = as_named(argument);
             check_keyword(given.map(|(key, _)| key), &named.iter().map(|(key, _)| key.clone()).collect_vec())?;

@@ -126,7 +126,7 @@ impl Resolver<'_> {
         self.project(input, items)
     }
 
-    pub(crate) fn to_schema(&mut self, schema: &DataType, input: Frame) -> Result<Frame> {
+    pub(crate) fn reconcile(&mut self, schema: &DataType, input: Frame) -> Result<Frame> {
         let given = input.columns.iter().map(|column| (column.name().clone(), column.to_expr())).collect_vec();
         let fields = struct_fields(schema.clone())?;
         let values = fields.iter().map(|field| self.reconciled(&given, field)).collect::<Result<Vec<_>>>()?;

@@ -89,7 +89,7 @@ impl Resolver<'_> {
             RelType::WithColumnsRenamed(x) => self.rename(x, input),
             RelType::Drop(x) => self.drop(x, input),
             RelType::ToDf(x) => self.to_df(&x.column_names, input),
-            RelType::ToSchema(x) => self.to_schema(&required(&x.schema)?.to_spark()?, input),
+            RelType::ToSchema(x) => self.reconcile(&required(&x.schema)?.to_spark()?, input),
             RelType::SubqueryAlias(x) => {
                 Ok(input.qualified([&x.qualifier[..], std::slice::from_ref(&x.alias)].concat()))
             }

@@ -1,6 +1,7 @@
 //! Choosing and ordering rows: filters, sorts, limits, samples and duplicates.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use itertools::Itertools;
 use kindling_connect::expression;
@@ -253,10 +254,10 @@ impl Resolver<'_> {
         let mut aggregates = Vec::new();
         let mut columns = Vec::new();
         for column in input.columns.iter() {
-            if !places.contains_key(&column.attribute.id) {
+            if let Entry::Vacant(place) = places.entry(column.attribute.id) {
                 aggregates.push(self.call("first", [column.to_expr()])?);
                 output.push(Attribute::of(column.name().clone(), &column.to_expr()));
-                places.insert(column.attribute.id, output[output.len() - 1].id);
+                place.insert(output[output.len() - 1].id);
             }
             columns.push(
                 column.with_attribute(Attribute { id: places[&column.attribute.id], ..column.attribute.clone() }),

@@ -81,8 +81,8 @@ struct Call {
 }
 
 enum Request {
-    Execute(connect::ExecutePlanRequest),
-    Analyze(connect::AnalyzePlanRequest),
+    Execute(Box<connect::ExecutePlanRequest>),
+    Analyze(Box<connect::AnalyzePlanRequest>),
     Config(connect::ConfigRequest),
     Interrupt(connect::InterruptRequest),
     Clone(connect::CloneSessionRequest),

@@ -248,8 +248,8 @@ impl Parser<'_> {
                 Show::Function(if self.sees_identifier(0) { self.name()? } else { vec![self.advance().to_owned()] })
             }
             Some("DATABASE" | "SCHEMA" | "NAMESPACE") => Show::Database(self.name()?),
-            Some("QUERY") => Show::Query(self.query()?),
-            None if self.sees_query() => Show::Query(self.query()?),
+            Some("QUERY") => Show::Query(Box::new(self.query()?)),
+            None if self.sees_query() => Show::Query(Box::new(self.query()?)),
             _ => {
                 let name = self.name()?;
                 if self.sees_any(&["PARTITION (", "AS JSON"]) {

@@ -191,7 +191,7 @@ pub enum Show {
     Properties { table: Name, key: Option<String> },
     CreateTable(Name),
     Table { name: Name, extended: bool, column: Option<String> },
-    Query(Relation),
+    Query(Box<Relation>),
     Database(Name),
     Function(Name),
 }

@@ -207,12 +207,10 @@ fn fold(node: &Node, scope: &Scope) -> Result<Column> {
 
 type Pair = [Option<u32>; 2];
 
+type Align<'a> = &'a dyn Fn(&[Lists; 2], usize, &mut Vec<Pair>);
+
 /// The two collections, and rows that hold the pairs of their element indices which `align` gives.
-fn pair_up(
-    node: &Node,
-    scope: &Scope,
-    align: &dyn Fn(&[Lists; 2], usize, &mut Vec<Pair>),
-) -> Result<([Lists; 2], Lists, [UInt32Array; 2])> {
+fn pair_up(node: &Node, scope: &Scope, align: Align) -> Result<([Lists; 2], Lists, [UInt32Array; 2])> {
     let (left, right) = (node.args[0].evaluate_array(scope)?, node.args[1].evaluate_array(scope)?);
     let nulls = NullBuffer::union(left.nulls(), right.nulls());
     let sides = [Lists::of(&with_nulls(&left, nulls.as_ref())?)?, Lists::of(&with_nulls(&right, nulls.as_ref())?)?];

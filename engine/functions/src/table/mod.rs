@@ -15,8 +15,10 @@ use kindling_types::{Error, Result};
 pub use param::Param;
 pub use resolve::{call, lambda_parameters, resolve};
 
+type Family = fn() -> Vec<Function>;
+
 /// Each family, under the heading that the compatibility page gives it.
-const FAMILIES: &[(&str, fn() -> Vec<Function>)] = &[
+const FAMILIES: &[(&str, Family)] = &[
     ("Arithmetic", crate::scalar::arithmetic::functions),
     ("Predicates", crate::scalar::predicates::functions),
     ("Conditionals", crate::scalar::conditional::functions),

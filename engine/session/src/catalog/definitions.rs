@@ -223,7 +223,7 @@ impl Context<'_> {
             ));
         }
         self.remove_if_there(
-            &[entry.path.as_str(), &self.partition_path(&entry, partition)?].join("/").trim_end_matches('/').to_owned(),
+            format!("{}/{}", entry.path, self.partition_path(&entry, partition)?).trim_end_matches('/'),
         )?;
         self.files().make_folder(&entry.path)?;
         self.refresh_caches(&entry.path)

@@ -92,8 +92,14 @@ impl<'p, 'a> Converter<'p, 'a> {
     fn lists(&mut self, objects: &[Object<'a>], element: &DataType, form: at::DataType) -> Result<ArrayRef> {
         let mut items = Vec::new();
         let (offsets, nulls) = gather(objects, &mut items, |object, items| match object {
-            Object::List(list) | Object::Tuple(list) => Some(items.extend(self.pickle.items(list))),
-            Object::Bytes(bytes) => Some(items.extend(bytes.iter().map(|&byte| Object::Int((byte as i8).into())))),
+            Object::List(list) | Object::Tuple(list) => {
+                items.extend(self.pickle.items(list));
+                Some(())
+            }
+            Object::Bytes(bytes) => {
+                items.extend(bytes.iter().map(|&byte| Object::Int((byte as i8).into())));
+                Some(())
+            }
             _ => None,
         });
         Ok(Arc::new(ListArray::try_new(children(&form)[0].clone(), offsets, self.column(&items, element)?, nulls)?))
@@ -108,7 +114,10 @@ impl<'p, 'a> Converter<'p, 'a> {
     ) -> Result<ArrayRef> {
         let mut entries = Vec::new();
         let (offsets, nulls) = gather(objects, &mut entries, |object, entries| match object {
-            Object::Dict(dict) => Some(entries.extend(java::entries(self.pickle.items(dict)))),
+            Object::Dict(dict) => {
+                entries.extend(java::entries(self.pickle.items(dict)));
+                Some(())
+            }
             _ => None,
         });
         let (keys, values): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
