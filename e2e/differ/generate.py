@@ -44,7 +44,8 @@ def cases(seed: int, each: int) -> list[Case]:
 
 def make(random: Random, kind: str, name: str, arguments: list[str]) -> Case:
     shared: dict[str, str] = {}
-    texts, columns = [], []
+    texts: list[str] = []
+    columns: list[str] = []
     all_constant = kind == "scalar" and random.random() < ALL_CONSTANT
     for argument in arguments:
         if argument.endswith("?") and random.random() < 0.4:
