@@ -122,7 +122,7 @@ def test_the_exported_opening_example_runs_on_spark(context, site_url, spark_pyt
     (spark_folder / "exported.py").write_text(source, encoding="utf-8")
     environment = {**os.environ, "SPARK_REMOTE": spark_address, "SPARK_CONNECT_AUTHENTICATE_TOKEN": TOKEN}
     ran = subprocess.run(
-        [spark_python, "exported.py"], cwd=spark_folder, env=environment, capture_output=True, text=True
+        [spark_python, "exported.py"], cwd=spark_folder, env=environment, capture_output=True, text=True, timeout=900
     )
     assert ran.returncode == 0, ran.stderr
     assert re.search(r"United Air Lines Inc\.\s*\|\s*57782", ran.stdout)
