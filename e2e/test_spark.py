@@ -120,7 +120,9 @@ def test_the_exported_opening_example_runs_on_spark(context, site_url, spark_pyt
         cells = ["".join(cell["source"]) for cell in json.loads(source)["cells"] if cell["cell_type"] == "code"]
         source = "\n".join(cells)
     (spark_folder / "exported.py").write_text(source, encoding="utf-8")
-    environment = {**os.environ, "SPARK_REMOTE": spark_address, "SPARK_CONNECT_AUTHENTICATE_TOKEN": TOKEN}
+    # PySpark sends a token without TLS only to this name.
+    remote = spark_address.replace("127.0.0.1", "localhost")
+    environment = {**os.environ, "SPARK_REMOTE": remote, "SPARK_CONNECT_AUTHENTICATE_TOKEN": TOKEN}
     ran = subprocess.run(
         [spark_python, "exported.py"], cwd=spark_folder, env=environment, capture_output=True, text=True, timeout=900
     )
