@@ -4,6 +4,7 @@ import type { PyCallable, PyProxy } from "pyodide/ffi";
 
 import { type ExecutorEngine, guarded, loadEngine } from "./engine";
 import { FileStore } from "./files";
+import { withReadableBlobs } from "./firefox";
 import { isAlive } from "./link";
 import type { Context, FromExecutor, Packet, Settings, ToExecutor } from "./messages";
 import { type Python, startPython } from "./python";
@@ -32,7 +33,8 @@ export class Executor {
       await Promise.all([this.engine, message.context && this.getPython()]);
       port.postMessage("Began" satisfies FromExecutor);
     }
-    const answer = await this.run(message.task, message.stopToken, message.context);
+    const { task, stopToken, context } = await withReadableBlobs(message);
+    const answer = await this.run(task, stopToken, context);
     if (isAlive()) port.postMessage({ answer, printed: this.printed } satisfies FromExecutor);
   }
 

@@ -2,7 +2,7 @@
 
 import { type Bytes, readArchive } from "../../../pyodide/js/archive";
 import { Calls, describe, newStopToken } from "./calls";
-import type { FileChange, FromPage, Needs, Resource, Start, ToFrame, ToWorker } from "./messages";
+import type { FromPage, Needs, Resource, Start, ToFrame, ToWorker } from "./messages";
 import { DECODER, gunzip, scriptUrl, unzstd } from "./unpack";
 
 const fetches = new Calls();
@@ -16,25 +16,8 @@ function toPage(message: unknown): void {
   parent.postMessage(message, "*");
 }
 
-let lastSent: Promise<unknown> = driver;
-
-/** Keeps messages in order, though some take time to prepare. */
-function toDriver(message: ToWorker | Promise<ToWorker>): void {
-  lastSent = lastSent.then(async () => (await driver).postMessage(await message)).catch(reportCrash);
-}
-
-function reportCrash(error: unknown): void {
-  toPage({ Crashed: describe(error) });
-}
-
-/** In Firefox, an executor hangs when it reads a large Blob that the page made, so the workers get a copy. */
-async function forWorkers(blob: Blob): Promise<Blob> {
-  return navigator.userAgent.includes("Firefox") ? new Blob([await blob.arrayBuffer()]) : blob;
-}
-
-async function filesMessage(changes: FileChange[]): Promise<ToWorker> {
-  const copy = async ({ path, content }: FileChange) => ({ path, content: content && (await forWorkers(content)) });
-  return { files: await Promise.all(changes.map(copy)) };
+function toDriver(message: ToWorker): void {
+  void driver.then((worker) => worker.postMessage(message));
 }
 
 /** A failure is not kept, so that a download can be tried again. */
@@ -67,7 +50,7 @@ async function compileAll(asset: string): Promise<Map<string, WebAssembly.Module
 }
 
 const needs: { [Name in keyof Needs]: (argument: never) => Promise<ReturnType<Needs[Name]>> } = {
-  resource: (wanted: Resource) => resource(wanted).then(forWorkers),
+  resource,
   decoder,
   module: (asset: string) => once(`module ${asset}`, async () => WebAssembly.compile(await unpack(asset))),
   modules: (asset: string) => once(`modules ${asset}`, () => compileAll(asset)),
@@ -114,7 +97,7 @@ function receive({ data, source }: MessageEvent<FromPage>): void {
     toDriver({ stop: true });
   } else if (data === "Ping") toPage("Pong");
   else if ("Start" in data) startDriver(launch(data.Start));
-  else if ("Files" in data) toDriver(filesMessage(data.Files));
+  else if ("Files" in data) toDriver({ files: data.Files });
   else if ("SetExecutors" in data) toDriver({ executors: data.SetExecutors });
   else if ("Fetched" in data) fetches.answer(data.Fetched.id, data.Fetched.result);
   else {
@@ -126,7 +109,7 @@ function receive({ data, source }: MessageEvent<FromPage>): void {
 
 // Any site can frame this file. Without the sandbox attribute, its code would run as this site.
 if (self.origin === "null") {
-  driver.catch(reportCrash);
+  driver.catch((error) => toPage({ Crashed: describe(error) }));
   addEventListener("message", receive);
   toPage("Hello");
 }

@@ -3,6 +3,7 @@
 import { newStopToken } from "./calls";
 import { type DriverEngine, guarded } from "./engine";
 import { differences, type Listing } from "./files";
+import { withReadableBlobs } from "./firefox";
 import { toFrame } from "./link";
 import type { Context, Finished, FromExecutor, Packet, ToExecutor } from "./messages";
 
@@ -102,7 +103,9 @@ export class Pool {
     if (wasInterrupted) this.interrupt(executor);
   }
 
-  private finish(place: number, executor: Executor, { answer, printed }: Finished): void {
+  private async finish(place: number, executor: Executor, finished: Finished): Promise<void> {
+    const { answer, printed } = await withReadableBlobs(finished);
+    if (this.executors.get(place) !== executor) return;
     clearTimeout(executor.deadline);
     [executor.state, executor.deadline] = ["idle", undefined];
     guarded(() => this.engine.finished(answer));
@@ -119,7 +122,7 @@ export class Pool {
     const [serial, stopToken] = [this.spawned++, newStopToken()];
     const executor: Executor = { serial, port, stopToken, state: "idle", files: new Map(), sources: new Map() };
     port.onmessage = ({ data }: MessageEvent<FromExecutor>) =>
-      data === "Began" ? this.begin(executor) : this.finish(place, executor, data);
+      data === "Began" ? this.begin(executor) : void this.finish(place, executor, data);
     toFrame({ spawn: serial, port: port2 }, [port2]);
     if (this.wantsPython) port.postMessage({ startPython: true } satisfies ToExecutor);
     this.executors.set(place, executor);
