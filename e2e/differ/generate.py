@@ -45,7 +45,7 @@ def cases(seed: int, each: int) -> list[Case]:
 def make(random: Random, kind: str, name: str, arguments: list[str]) -> Case:
     shared: dict[str, str] = {}
     texts: list[str] = []
-    columns: list[str] = []
+    columns: list[list[str]] = []
     all_constant = kind == "scalar" and random.random() < ALL_CONSTANT
     for argument in arguments:
         if argument.endswith("?") and random.random() < 0.4:

@@ -129,7 +129,9 @@ fn all_bytes(strings: &StringArray) -> &[u8] {
 
 fn length(args: &Args) -> Result<ArrayRef> {
     match args.columns[0].array.as_string_opt() {
-        Some(strings) if !all_bytes(strings).is_ascii() => args.map(|row| Ok(length_of(row.str(0)).into())),
+        Some(strings) if !all_bytes(strings).is_ascii() => {
+            args.map(|row| Ok((kindling_types::stray_bytes::length(row.str(0)) as i64).into()))
+        }
         _ => Ok(arrow::compute::kernels::length::length(&args.columns[0].array)?),
     }
 }
