@@ -9,7 +9,7 @@ from typing import Any
 
 import grpc
 from google.rpc import status_pb2
-from pyodide.ffi import run_sync, to_js
+from pyodide.ffi import to_js
 from pyspark.sql.connect import proto
 
 from kindling import insight
@@ -100,7 +100,7 @@ class Channel(grpc.Channel):
             reply = self.enter(page.host.poll, call)
             page.raise_if_stopped()
             if reply is None:
-                run_sync(page.host.nextEvent())
+                page.suspend(page.host.nextEvent())
             elif hasattr(reply, "Need"):
                 page.fetch(reply.Need)
             else:

@@ -48,6 +48,14 @@ def current_place() -> dict[str, Any] | None:
     return place(frame.f_code.co_filename, frame.f_lineno) if frame else None
 
 
+def suspend(promise: Any) -> Any:
+    host.stop.isHeld = True
+    try:
+        return run_sync(promise)
+    finally:
+        host.stop.isHeld = False
+
+
 def raise_if_stopped() -> None:
     if host.stop.take():
         raise KeyboardInterrupt
@@ -60,7 +68,7 @@ def can_wait() -> bool:
 def wait(work: Any) -> Any:
     """Suspends Python until one of the host's promises settles, which Stop makes it do."""
     try:
-        result = run_sync(work)
+        result = suspend(work)
     except JsException as error:
         raise OSError(error.message) from None  # type: ignore[attr-defined]
     raise_if_stopped()

@@ -6,6 +6,8 @@ const SIGINT = 2;
 export class StopSignal {
   /** Stop was pressed during this request. */
   wasPressed = false;
+  /** Python is suspended. An interrupt now would be raised in its event loop, which swallows it. */
+  isHeld = false;
   private isUnanswered = false;
   private token?: string;
   private nextCheck = 0;
@@ -15,7 +17,7 @@ export class StopSignal {
 
   arm(token?: string): void {
     this.token = token;
-    this.wasPressed = this.isUnanswered = false;
+    this.wasPressed = this.isUnanswered = this.isHeld = false;
     this.nextCheck = Date.now() + CHECK_EVERY_MS;
   }
 
@@ -48,7 +50,7 @@ export class StopSignal {
 
   /** What Pyodide polls in place of shared memory. */
   asInterruptBuffer(): Int32Array {
-    const get = () => (this.take() ? SIGINT : 0);
+    const get = () => (!this.isHeld && this.take() ? SIGINT : 0);
     return Object.defineProperty({}, 0, { get, set: () => undefined }) as Int32Array;
   }
 }

@@ -43,7 +43,8 @@ impl Session {
         let authored = self.authored.clone();
         if let Some(authored) = &authored {
             // A lesson's code builds on the examples above it.
-            for cell in self.notebook.cells[..position].to_vec() {
+            let above = self.notebook.cells[..position].to_vec();
+            for cell in above {
                 let has_run = self.results.get(&cell.id).is_some_and(|result| {
                     result.execution.is_some() && !result.error.as_ref().is_some_and(is_cut_short)
                 });
