@@ -159,7 +159,7 @@ impl Page {
         library::save(&id, &notebook, is_foreign).ok();
         let backend = Backend::start(Some(Folder::files(&library::notebook_key(&id))), notebook.executors);
         let refusals = files.iter().filter_map(|file| backend.put_file(&file.path, browser::blob(&file.bytes)).err());
-        let notice = refusals.last().map(Notice::problem).or(notice);
+        let notice = refusals.collect::<Vec<_>>().pop().map(Notice::problem).or(notice);
         self.open(
             format!("notebook={id}"),
             Opened { notebook, authored: None, origin: Origin::Saved { id }, backend, notice },
