@@ -132,7 +132,7 @@ class Channel(grpc.Channel):
             # The action has succeeded, even if its plan can no longer be explained.
             with suppress(CallFailed):
                 if run := remote_runs.describe(self.post, request, responses, started, time.time()):
-                    page.host.showRuns(json.dumps([run]), json.dumps(page.current_place()))
+                    page.host.showRuns(json.dumps(page.current_place()), json.dumps([run]))
         return responses
 
     def post(self, method: str, request: Any) -> list[bytes]:

@@ -139,10 +139,10 @@ export class Driver {
     return (this.takenRuns = guarded(() => this.engine.takeRuns()));
   }
 
-  /** Those last taken. */
-  showRuns(place: string): void {
+  /** By default, those last taken. */
+  showRuns(place: string, runs = this.takenRuns): void {
     this.printer.flush();
-    for (const run of JSON.parse(this.takenRuns ?? "[]") as object[])
+    for (const run of JSON.parse(runs ?? "[]") as object[])
       toPage({ Run: { run, place: JSON.parse(place) as unknown } });
   }
 
