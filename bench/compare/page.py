@@ -73,8 +73,8 @@ def write_stock_site(folder: Path) -> None:
     shutil.copytree(ROOT / "node_modules/pyodide", site / "pyodide")
     shutil.copytree(provided("WHEELS"), site / "pyodide", dirs_exist_ok=True)
     shutil.copytree(provided("PACKAGES"), client)
-    for stand_in in ("grpc.py", "zstandard.py"):
-        shutil.copy(ROOT / "pyodide/python" / stand_in, client)
+    shutil.copytree(ROOT / "pyodide/python/grpc", client / "grpc")
+    shutil.copy(ROOT / "pyodide/python/zstandard.py", client)
     shutil.make_archive(str(site / "client"), "zip", client)
     shutil.copy(BENCH / "compare/stock.html", site / "index.html")
 
