@@ -74,7 +74,6 @@ def write_stock_site(folder: Path) -> None:
     shutil.copytree(provided("WHEELS"), site / "pyodide", dirs_exist_ok=True)
     shutil.copytree(provided("PACKAGES"), client)
     shutil.copytree(ROOT / "pyodide/python/grpc", client / "grpc")
-    shutil.copy(ROOT / "pyodide/python/zstandard.py", client)
     shutil.make_archive(str(site / "client"), "zip", client)
     shutil.copy(BENCH / "compare/stock.html", site / "index.html")
 
